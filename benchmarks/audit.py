@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from handover_tui.chain.audit import Auditor
+from handover_tui.compare.audit import Auditor
 from handover_tui.sources import load
 
 Case = dict[str, Any]

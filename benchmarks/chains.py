@@ -17,12 +17,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from handover_tui.chain.audit import audit
-from handover_tui.chain.chain import load_chain
-from handover_tui.record.draft_json import parse_draft
+from handover_tui.compare.audit import audit
+from handover_tui.compare.chain import load_chain
+from handover_tui.judge.offline.similarity import near_duplicates
+from handover_tui.record.draft import parse_draft
 from handover_tui.record.writer import write
 from handover_tui.sources import load
-from handover_tui.text.similarity import near_duplicates
 
 BIN = Path(sys.executable).parent
 SYLLABLES = [first + second for first in "bdfgklmnprtvz" for second in "aiou"]

@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 from handover_tui.app import HandoverApp
-from handover_tui.review.inbox_listing import Place
+from handover_tui.project.listing import Place
 from handover_tui.review.inbox_summary import summarize
 from handover_tui.screens.demos import EXAMPLES
 from handover_tui.screens.home import HomeScreen

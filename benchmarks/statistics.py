@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from handover_tui.record.draft_json import draft_to_text, parse_draft
+from handover_tui.record.draft import draft_to_text, parse_draft
 from handover_tui.record.stat_rows import read_once
 from handover_tui.record.writer import write
 from handover_tui.sources.data_files import with_data

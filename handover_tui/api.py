@@ -8,9 +8,7 @@ from handover_tui.outputs.note import WORDS, note_of
 from handover_tui.outputs.prompt import render_prompt
 from handover_tui.record import hops, writer
 from handover_tui.record.checks import Report, run_checks
-from handover_tui.record.draft import Draft
-from handover_tui.record.draft_json import parse_draft
-from handover_tui.record.ids import with_ids
+from handover_tui.record.draft import Draft, parse_draft, with_ids
 from handover_tui.record.model import Record
 from handover_tui.record.reading import CheckedRecord, read_record
 from handover_tui.record.store import Store
@@ -50,7 +48,7 @@ def write(
     elif not isinstance(draft, Draft):
         draft = parse_draft(draft)
     if prior is not None:
-        from handover_tui.review.continuation import continued
+        from handover_tui.compare.continuation import continued
 
         _keep_input(prior, out)
         checked = _checked(prior, store)

@@ -113,7 +113,7 @@ class HandoverApp(App[Any]):
                 yield SystemCommand(action.help, f"Key: {keys}", partial(screen.action_act, action.id))
 
     def copy_to_clipboard(self, text: str) -> None:
-        from handover_tui.system.clipboard import copy_natively
+        from handover_tui.system.terminal import copy_natively
 
         super().copy_to_clipboard(text)
         if not self.is_headless:

@@ -5,8 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from handover_tui import screens
-from handover_tui.screens.actions import Actions
-from handover_tui.screens.base import ActionScreen
+from handover_tui.screens.base import Actions, ActionScreen
 from handover_tui.screens.navigation import NAVIGATION
 from handover_tui.screens.review import ReviewScreen
 

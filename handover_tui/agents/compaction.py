@@ -4,14 +4,12 @@ import contextlib
 from pathlib import Path
 
 from handover_tui.agents.events import Event
-from handover_tui.record.draft import Draft, DraftObservation
-from handover_tui.record.draft_json import draft_to_json, parse_draft
-from handover_tui.record.ids import with_ids
+from handover_tui.project.agent_logs import codex_log
+from handover_tui.project.appending import locked, save_document, was_added
+from handover_tui.project.inbox import SUMMARY_AUDIT, TRANSCRIPT_KEY, File, prepared_inbox, project_inbox
+from handover_tui.record.draft import Draft, DraftObservation, draft_to_json, parse_draft, with_ids
 from handover_tui.record.reading import read_json
 from handover_tui.record.redaction import locate_secrets, redacted, without_secrets
-from handover_tui.review.agent_logs import codex_log
-from handover_tui.review.appending import locked, save_document, was_added
-from handover_tui.review.inbox import SUMMARY_AUDIT, TRANSCRIPT_KEY, File, prepared_inbox, project_inbox
 from handover_tui.sources import Source, load
 from handover_tui.system.config import load_config
 from handover_tui.system.errors import HandoverError
@@ -66,7 +64,7 @@ def after(event: Event) -> str:
     """Returns what to log."""
     if not event.summary.strip():
         return "the event holds no summary to audit"
-    from handover_tui.chain.audit import audit
+    from handover_tui.compare.audit import audit
     from handover_tui.sources.notes import read_note
 
     log = _transcript(event)

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from handover_tui.agents.events import Event
 from handover_tui.agents.hook_log import cause_of, log
 from handover_tui.outputs.hosts import Host
-from handover_tui.review import signed
+from handover_tui.project import records
+from handover_tui.project.trust import is_trusted
 from handover_tui.system.errors import HandoverError
-from handover_tui.system.trust import is_trusted
 
 if TYPE_CHECKING:
     from handover_tui.record.model import Record
@@ -85,21 +85,21 @@ def _handle(event: Event, host: Host) -> Iterator[str]:
 def _contexts(event: Event, host: Host) -> Iterator[str]:
     context = ""
     record: Record | None = None
-    records = signed.records_of(event.root)
-    chosen = signed.current(event.root, records)
-    later = records[: records.index(chosen)] if chosen else records
+    filed = records.records_of(event.root)
+    chosen = records.current(event.root, filed)
+    later = filed[: filed.index(chosen)] if chosen else filed
     untrusted = [each for each in later if not is_trusted(each.payload_hash)]
-    if untrusted := [each for each in untrusted if not signed.is_closed(event.root, each)]:
+    if untrusted := [each for each in untrusted if not records.is_closed(event.root, each)]:
         log(
             event.name,
             f"not injected: {untrusted[0].file.path} is not trusted here; see `handover-tui trust`",
         )
     if chosen:
         from handover_tui.agents import injection
-        from handover_tui.chain.drift import drift
+        from handover_tui.project.drift import drift
 
         try:
-            whole = signed.checked(chosen)
+            whole = records.checked(chosen)
         except HandoverError as error:
             log(event.name, f"not injected: {chosen.file.path}: {error}")
         else:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from handover_tui.record.canonical import Json
 from handover_tui.record.checks import run_checks
-from handover_tui.record.draft_json import parse_draft
+from handover_tui.record.draft import parse_draft
 from handover_tui.record.reading import CheckedRecord, read_record
 from handover_tui.record.store import STORE_NAME, Store
 from handover_tui.sources import Source, load
@@ -66,7 +66,7 @@ class ProjectFiles:
             path = self.to_read(given)
             return load(path, store=self.store_for(path), config=load_config(self.root))
         if "S_exact" in given:
-            from handover_tui.record.reopening import reopen
+            from handover_tui.record.reading import reopen
 
             record = self.record(given).require_valid(HandoverError)
             return Source(record.name, "record", reopen(record), record=record, kind="record")

@@ -15,9 +15,9 @@ from typing import NamedTuple
 from handover_tui.agents import settings_files as settings
 from handover_tui.agents.hook import SECONDS
 from handover_tui.agents.settings_files import EMPTY_JSON, NAME
+from handover_tui.project.trust import project_state
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.files import read_bytes, write_atomic
-from handover_tui.system.trust import project_state
 
 SKILL = Path(__file__).with_name("SKILL.md")
 _SKILL_MARK = "<!-- Written by `handover-tui setup`"

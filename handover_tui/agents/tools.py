@@ -6,26 +6,24 @@ import time
 from pathlib import Path
 
 from handover_tui.agents.project_files import Given, ProjectFiles
+from handover_tui.compare.continuation import continued
 from handover_tui.outputs.note import WORDS, note_of
 from handover_tui.outputs.prompt import render_prompt
+from handover_tui.project import records
+from handover_tui.project.agent_logs import latest_logs
+from handover_tui.project.appending import Addition, append, save_document
+from handover_tui.project.inbox import File, is_project_inbox, prepared_inbox
+from handover_tui.project.trust import is_trusted
 from handover_tui.record import hops, writer
 from handover_tui.record.canonical import Json
-from handover_tui.record.draft import Draft
-from handover_tui.record.draft_json import draft_to_json
-from handover_tui.record.ids import with_ids
+from handover_tui.record.draft import Draft, draft_to_json, with_ids
 from handover_tui.record.redaction import locate_secrets, secrets_in
 from handover_tui.record.store import Store
 from handover_tui.record.vocabulary import Presentation
-from handover_tui.review import signed
-from handover_tui.review.agent_logs import latest_logs
-from handover_tui.review.appending import Addition, append, save_document
-from handover_tui.review.continuation import continued
-from handover_tui.review.inbox import File, is_project_inbox, prepared_inbox
 from handover_tui.sources import load
 from handover_tui.system.config import load_config
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.folders import safe_file_name
-from handover_tui.system.trust import is_trusted
 
 
 class Tools:
@@ -132,7 +130,7 @@ class Tools:
 
         Without `handoff`, this session's draft. Without `source`, the latest agent log of this project.
         """
-        from handover_tui.chain.audit import audit
+        from handover_tui.compare.audit import audit
 
         draft = self._files.handoff(self._or_own(handoff)).draft
         if source is not None:
@@ -149,12 +147,12 @@ class Tools:
         Without `record`, the project's latest that the user signed off or trusted. If `trusted` is false,
         nobody on this machine has vouched for the record, whatever it says.
         """
-        from handover_tui.chain.drift import drift
+        from handover_tui.project.drift import drift
 
         if record is not None:
             checked = self._files.record(record).require_valid(HandoverError)
-        elif current := signed.current(self._root, signed.records_of(self._root)):
-            checked = signed.checked(current)
+        elif current := records.current(self._root, records.records_of(self._root)):
+            checked = records.checked(current)
         else:
             raise HandoverError(
                 "this project has no open record that was signed off or trusted on this machine"

@@ -55,7 +55,7 @@ class Drafting:
         source = load_input(file, self.format_name, self.pick, store=self.store, config=config)
         draft, prior = source.draft, None
         if self.prior:
-            from handover_tui.review.continuation import continued
+            from handover_tui.compare.continuation import continued
 
             prior = read_record(self.prior, self.store)
             draft = continued(draft, prior, verbatim=source.kind in ("draft", "record"))

@@ -4,8 +4,8 @@ import sys
 from typing import TYPE_CHECKING
 
 from handover_tui.cli.common import show, warn
+from handover_tui.project.records import shown_path
 from handover_tui.review.desk import Desk, Setup
-from handover_tui.review.destination import shown_path
 from handover_tui.system.config import Config
 from handover_tui.system.terminal import require_terminal
 

@@ -4,9 +4,8 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field, ValidationError
 
-from handover_tui.record.base import Count, LooseWord, Model
+from handover_tui.record.base import Count, LooseWord, Model, describe
 from handover_tui.record.canonical import Json
-from handover_tui.record.shape_errors import describe
 from handover_tui.record.vocabulary import Unit
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import one_line

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, takewhile, zip_longest
 
+from handover_tui.judge.offline.shortening import GAP, count_words, must_stay, opening, qualified
 from handover_tui.outputs.note_items import CUT, NoteItem, note_items
 from handover_tui.record import writer
-from handover_tui.record.draft import Draft
-from handover_tui.record.ids import with_ids
+from handover_tui.record.draft import Draft, with_ids
 from handover_tui.record.reading import CheckedRecord
 from handover_tui.record.redaction import redacted
 from handover_tui.system.errors import HandoverError
-from handover_tui.text.shortening import GAP, count_words, must_stay, opening, qualified
 
 WORDS = 120
 EMPTY = "none recorded"

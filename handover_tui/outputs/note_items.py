@@ -5,17 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from handover_tui.outputs.outline import is_open
-from handover_tui.record.draft import NoteChoice
-from handover_tui.record.model import Entry, Observation, Pointer
-from handover_tui.record.note_choices import GOAL_KEY, choice_key, note_choices
-from handover_tui.record.reading import CheckedRecord
-from handover_tui.record.redaction import waiver_key
-from handover_tui.record.transforms import waivers_of
-from handover_tui.record.vocabulary import RULE_KINDS, UNSORTED
-from handover_tui.text.display import one_line
-from handover_tui.text.secrets import find_secrets, redact
-from handover_tui.text.shortening import (
+from handover_tui.judge.offline.shortening import (
     GAP,
     NEGATION,
     by_clauses,
@@ -24,6 +14,15 @@ from handover_tui.text.shortening import (
     must_stay,
     untagged,
 )
+from handover_tui.outputs.outline import is_open
+from handover_tui.record.draft import NoteChoice
+from handover_tui.record.model import Entry, Observation, Pointer
+from handover_tui.record.reading import CheckedRecord
+from handover_tui.record.redaction import waiver_key
+from handover_tui.record.transforms import GOAL_KEY, choice_key, note_choices, waivers_of
+from handover_tui.record.vocabulary import RULE_KINDS, UNSORTED
+from handover_tui.text.display import one_line
+from handover_tui.text.secrets import find_secrets, redact
 
 HEADINGS = ("Goal", "Status", "Next", "Decisions", "Tried", "State", "Open", "Promised", "Transcript")
 CUT = "(cut, see record)"

@@ -7,8 +7,7 @@ import numpy as np
 from handover_tui.record.block_claims import as_float
 from handover_tui.record.canonical import Json, canonical
 from handover_tui.record.data_fit import DataFit
-from handover_tui.record.draft import Draft
-from handover_tui.record.draft_json import parse_draft
+from handover_tui.record.draft import Draft, parse_draft
 from handover_tui.record.model import Block
 from handover_tui.record.ruler import Ruler
 from handover_tui.record.stat_inputs import CellInput, GaussianInput

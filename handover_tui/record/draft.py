@@ -1,10 +1,13 @@
-"""The draft: what the writer and the review screen take in."""
+"""The draft, which the writer and the review take in: its shape, its ids and its JSON form."""
 
+import json
+from collections import Counter
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationError, field_validator
 
-from handover_tui.record.base import Count, DraftPart, LooseWord
+from handover_tui.record.base import Count, DraftPart, LooseWord, describe
 from handover_tui.record.canonical import Json, require_canonical
 from handover_tui.record.model import Block, Transform
 from handover_tui.record.stat_inputs import CellInput, GaussianInput
@@ -19,6 +22,8 @@ from handover_tui.record.vocabulary import (
     Unit,
     default_status,
 )
+from handover_tui.system.errors import HandoverError
+from handover_tui.system.limits import MAX_ITEMS
 
 EntryState = Literal["given", "suggested", "confirmed", "confirmed_in_bulk", "inherited"]
 """Who vouches for the kind: the draft's author, a reader's guess, the reviewer, or an earlier hop."""
@@ -233,3 +238,106 @@ def _nest(fields: Json, short: str, parent: str, child: str) -> None:
     if not isinstance(table, dict) or table.get(child, value) != value:
         raise ValueError(f"`{short}` and `{parent}` disagree; keep one")
     fields[parent] = {**table, child: value}
+
+
+_PREFIXES = {
+    "goal": "g",
+    "decision": "d",
+    "constraint": "c",
+    "prohibition": "p",
+    "rejected_option": "r",
+    "open_issue": "q",
+    "permission": "m",
+    "tool_schema": "tool",
+    "next_action": "n",
+    "status": "s",
+    "artefact": "a",
+    "test_state": "t",
+    "background": "b",
+}
+
+
+def prefix_for(item: Item) -> str:
+    if isinstance(item, DraftEntry):
+        return PROMISE_PREFIX if item.is_promise else _PREFIXES.get(item.kind or "", "e")
+    return _PREFIXES.get(item.role, "o")
+
+
+class IdMaker:
+    def __init__(self, taken: Iterable[str | None]) -> None:
+        self._taken = set(taken)
+        self._last: Counter[str] = Counter()
+
+    def make(self, prefix: str) -> str:
+        while True:
+            self._last[prefix] += 1
+            name = f"{prefix}{self._last[prefix]}"
+            if name not in self._taken:
+                self._taken.add(name)
+                return name
+
+    def make_for(self, item: Item) -> str:
+        return self.make(prefix_for(item))
+
+    def reserve(self, name: str | None) -> bool:
+        """Take `name`, and say whether it was free."""
+        free = name not in self._taken
+        self._taken.add(name)
+        return free
+
+
+def with_ids(draft: Draft, taken: Iterable[str] = ()) -> Draft:
+    items = draft.items
+    if all(item.id is not None for item in items):
+        return draft
+    ids = IdMaker([*taken, *(item.id for item in items)])
+    return draft.with_items([item.but(id=ids.make_for(item)) if item.id is None else item for item in items])
+
+
+_PRIOR_KEY = "_prior_record_hash"
+
+
+def parse_draft(document: object, name: str = "draft") -> Draft:
+    if not isinstance(document, dict):
+        raise HandoverError(
+            f"{name}: a draft is a JSON object with `task`; see `handover-tui schema --draft`"
+        )
+    parts = (document.get("exact"), document.get("observations"))
+    if sum(len(part) for part in parts if isinstance(part, list)) > MAX_ITEMS:
+        raise HandoverError(f"{name} has more than {MAX_ITEMS:,} items: split it")
+    if _PRIOR_KEY in document:
+        document = {**document, "prior_record_hash": document[_PRIOR_KEY]}
+    try:
+        return Draft.model_validate(document)
+    except ValidationError as error:
+        raise HandoverError("\n".join(f"{name}: {line}" for line in describe(error, Draft))) from None
+
+
+def item_to_json(item: Item) -> Json:
+    fields = item.to_json()
+    if isinstance(item, DraftEntry):
+        fields = {"id": item.id, "kind": item.kind, **fields}
+        if item.kind:
+            fields["status"] = item.effective_status
+        if item.id is None:
+            del fields["id"]
+        if list(fields.get("source", ())) == ["ref"]:
+            fields["source_ref"] = fields.pop("source")["ref"]
+    return fields
+
+
+def draft_to_json(draft: Draft) -> Json:
+    rest = draft.with_items([]).to_json()
+    document: Json = {_PRIOR_KEY: rest.pop("prior_record_hash")} if draft.prior_record_hash else {}
+    document["task"] = rest.pop("task")
+    document["budget"] = {"unit": draft.budget.unit, "limit_tot": draft.budget.limit_tot} | rest.pop(
+        "budget", {}
+    )
+    document["exact"] = [item_to_json(entry) for entry in draft.exact]
+    document["observations"] = [item_to_json(observation) for observation in draft.observations]
+    review = {"version": draft.review.version} | rest.pop("review", {})
+    return document | rest | {"review": review}
+
+
+def draft_to_text(draft: Draft) -> str:
+    return json.dumps(draft_to_json(draft), ensure_ascii=False, indent=2) + "\n"

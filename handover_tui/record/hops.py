@@ -1,11 +1,9 @@
 """From one hop to the next. The exact part is copied, never derived again."""
 
 from handover_tui.record import transforms
-from handover_tui.record.draft import Draft, DraftEntry, DraftObservation, ReviewLog
-from handover_tui.record.ids import IdMaker, with_ids
-from handover_tui.record.reading import CheckedRecord
+from handover_tui.record.draft import Draft, DraftEntry, DraftObservation, IdMaker, ReviewLog, with_ids
+from handover_tui.record.reading import CheckedRecord, reopen
 from handover_tui.record.redaction import locate_secrets, waiver_key
-from handover_tui.record.reopening import reopen
 from handover_tui.record.vocabulary import FRESH_START_OP
 from handover_tui.record.writer import prepared
 from handover_tui.system.errors import HandoverError

@@ -1,15 +1,30 @@
-"""A record from a file, with its checks run and its store at hand."""
+"""A record from a file, with its checks run, and that record as a draft again."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
+from pydantic import ValidationError
+
+from handover_tui.record.base import LARGEST_COUNT, describe
 from handover_tui.record.checks import Report, run_checks
-from handover_tui.record.model import Record
+from handover_tui.record.draft import (
+    Draft,
+    DraftBudget,
+    DraftEntry,
+    DraftObservation,
+    DraftScope,
+    DraftTask,
+    NoteChoice,
+    ReviewLog,
+)
+from handover_tui.record.model import Observation, Pointer, Record
 from handover_tui.record.store import Contents, Store
+from handover_tui.record.transforms import GOAL_KEY, choice_key, note_choices, waivers_of
+from handover_tui.record.vocabulary import OPTIONAL, REASONS, SIGN_OFF_OP, UNKNOWN_SOURCE, UNSORTED, WAIVED_OP
 from handover_tui.system.errors import HandoverError, InvalidRecordError
 from handover_tui.system.files import display_name, read_bytes
 from handover_tui.text.decoding import decode
-from handover_tui.text.strict_json import parse_json
+from handover_tui.text.json_input import parse_json
 
 
 @dataclass(frozen=True)
@@ -44,3 +59,75 @@ def read_json(path: Path) -> object:
 def read_record(path: Path, store: Path | None = None, previous: Record | None = None) -> CheckedRecord:
     contents = Store.beside(path, store)
     return CheckedRecord(display_name(path), run_checks(read_json(path), contents, previous), contents)
+
+
+def reopen(checked: CheckedRecord) -> Draft:
+    """The same hop, without its sign-off. What was kept unsorted is unsorted again."""
+    try:
+        return _reopened(checked)
+    except ValidationError as error:  # A number too large to compute with.
+        raise HandoverError(f"{checked.name} can't be reopened: {describe(error, Draft)[0]}") from None
+
+
+def _reopened(checked: CheckedRecord) -> Draft:
+    record = checked.record
+    choices = note_choices(record)
+    entries = [
+        DraftEntry(**entry.to_json(), note=choices.get(choice_key("entry", entry.id)))
+        for entry in record.entries
+    ]
+    observations, missing = [], []
+    parts: list[Observation | Pointer] = [*record.S_residual.inline, *record.S_residual.external]
+    for part in parts:
+        content = part.content if isinstance(part, Observation) else checked.contents.get(part.uri)
+        if content is None:
+            missing.append(part.id)
+            continue
+        draft = _observation(part, content, choices.get(choice_key("observation", part.id)))
+        if draft.role == UNSORTED and not draft.external:
+            entries.append(
+                DraftEntry.model_validate({"id": part.id, "statement": content, "source_ref": draft.ref})
+            )
+        else:
+            observations.append(draft)
+    reopened = _frame(record).but(exact=entries, observations=observations)
+    return reopened.noting("content_missing", missing) if missing else reopened
+
+
+def _frame(record: Record) -> Draft:
+    budget = record.budget
+    return Draft(
+        task=DraftTask.model_validate(record.task.to_json()),
+        budget=DraftBudget(
+            unit=budget.unit,
+            limit_act=min(budget.limit_act, LARGEST_COUNT),
+            limit_tot=min(budget.limit_tot, LARGEST_COUNT),
+            tokenizer=budget.tokenizer or None,
+        ),
+        environment_scope=DraftScope.model_validate(record.environment_scope.to_json()),
+        blocks=record.S_stat,
+        prior_record_hash=record.integrity.prior_record_hash,
+        review=ReviewLog(
+            mode=record.writer.mode,
+            goal_why="inferred" if record.writer.selection_rule.params.get("goal_inferred") else "",
+            goal_note=note_choices(record).get(GOAL_KEY),
+            transforms=[step for step in record.writer.transforms if step.op not in (SIGN_OFF_OP, WAIVED_OP)],
+            waivers=waivers_of(record),
+        ),
+    )
+
+
+def _observation(part: Observation | Pointer, content: str, note: NoteChoice | None) -> DraftObservation:
+    return DraftObservation(
+        id=part.id,
+        content=content,
+        role="tool_result" if part.role is None else part.role,
+        reason=next((reason for reason in REASONS if reason == part.reason), OPTIONAL),
+        source_ref=part.source.ref if part.source else UNKNOWN_SOURCE,
+        observed_at=part.source.observed_at if part.source else None,
+        validity=part.validity,
+        value=part.score if isinstance(part, Observation) else None,
+        external=isinstance(part, Pointer),
+        note=note,
+        extra=part.model_extra or {},
+    )

@@ -1,10 +1,12 @@
-"""The record's log of what was done to it, kept short so that deleting frees space."""
+"""What a record says about its own making: its log of transforms, and the reviewer's choices for its note."""
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from handover_tui.record.draft import ReviewLog
+from pydantic import ValidationError
+
+from handover_tui.record.draft import DraftEntry, Item, NoteChoice, ReviewLog
 from handover_tui.record.model import Record, Transform
 from handover_tui.record.vocabulary import SIGN_OFF_OP, WAIVED_OP
 
@@ -49,3 +51,27 @@ def sign_off_of(record: Record) -> SignOff | None:
         return None
     ours = re.fullmatch(r"(.*) at (\S{20}); \d+ confirmed one by one[^;]*", note, re.DOTALL)
     return SignOff(ours[1], ours[2]) if ours else SignOff(note or "someone", record.integrity.created_at)
+
+
+PARAM = "note"
+GOAL_KEY = "goal"
+
+
+def choice_key(part: Literal["entry", "observation"], item_id: str) -> str:
+    """An entry and an observation may share an id."""
+    return f"{part[0]}:{item_id}"
+
+
+def choice_key_of(item: Item) -> str:
+    in_exact_part = isinstance(item, DraftEntry) and item.kind is not None
+    return choice_key("entry" if in_exact_part else "observation", item.id or "")
+
+
+def note_choices(record: Record) -> dict[str, NoteChoice]:
+    stored = record.writer.selection_rule.params.get(PARAM)
+    if not isinstance(stored, dict):
+        return {}
+    try:
+        return {key: NoteChoice.model_validate(choice) for key, choice in stored.items()}
+    except ValidationError:  # `params` is free: another writer may mean something else by this key.
+        return {}

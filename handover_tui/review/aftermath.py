@@ -3,11 +3,11 @@
 import contextlib
 from pathlib import Path
 
-from handover_tui.review import inbox
+from handover_tui.project import inbox
+from handover_tui.project.trust import remember_place
 from handover_tui.review.intake import Intake
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.folders import PROJECT_FOLDER
-from handover_tui.system.trust import remember_place
 
 
 def note_sign_off(root: Path, record: Path, source: Path | None, intake: Intake) -> None:

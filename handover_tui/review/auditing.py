@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from handover_tui.chain.audit import AuditFinding, Auditor
+from handover_tui.compare.audit import AuditFinding, Auditor
 from handover_tui.review.finding import Finding, Quote
 from handover_tui.review.inspection import Inspection
 from handover_tui.sources import Source

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
-from handover_tui.record.draft import Draft, Item
-from handover_tui.record.draft_json import parse_draft
+from handover_tui.record.draft import Draft, Item, parse_draft
 from handover_tui.system.clock import timestamp
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.files import read_bytes, write_atomic

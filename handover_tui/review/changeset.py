@@ -2,8 +2,7 @@
 
 from functools import cached_property
 
-from handover_tui.record.draft import DraftEntry, DraftObservation, DraftSource, Item
-from handover_tui.record.ids import IdMaker
+from handover_tui.record.draft import DraftEntry, DraftObservation, DraftSource, IdMaker, Item
 from handover_tui.record.pieces import entry_json
 from handover_tui.record.vocabulary import PROMISE_PREFIX
 from handover_tui.review.session import Edit, Review

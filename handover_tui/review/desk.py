@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from handover_tui.outputs.hosts import Host
+from handover_tui.project import records
 from handover_tui.record import hops
 from handover_tui.record.draft import Draft, DraftEntry, DraftObservation, Item
 from handover_tui.record.model import Record
 from handover_tui.record.reading import CheckedRecord, read_record
 from handover_tui.record.writer import prepared
-from handover_tui.review import destination
 from handover_tui.review.autosave import Autosave, Saved
 from handover_tui.review.finding import Finding
 from handover_tui.review.findings import in_order, over_limit, quick_findings
@@ -24,7 +24,7 @@ from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import counted
 
 if TYPE_CHECKING:
-    from handover_tui.chain.world import World
+    from handover_tui.project.work_tree import World
     from handover_tui.review.auditing import Auditing
     from handover_tui.review.export import Exported
     from handover_tui.review.inspection import Inspection
@@ -52,7 +52,7 @@ class Desk:
         self.setup, self.source = setup, setup.source
         draft, prior = setup.draft, setup.prior
         if prior is None and draft.prior_record_hash:
-            prior = destination.linked_record(setup.root, draft, self.source.path)
+            prior = records.linked_record(setup.root, draft, self.source.path)
             if prior and self.source.record:
                 draft = _inheriting(draft, prior)
             elif prior:
@@ -148,13 +148,13 @@ class Desk:
         """The record that this draft should continue, if the task has one in the default place."""
         task = self.review.header.task
         if again or self._later is None or self._later[0] != (task.task_id, task.hop_index):
-            found = None if self.setup.out else destination.later_record(self.setup.root, self.review.header)
+            found = None if self.setup.out else records.later_record(self.setup.root, self.review.header)
             self._later = ((task.task_id, task.hop_index), None if self.source.record else found)
         return self._later[1]
 
     def look_around(self, draft: Draft) -> "World | None":
         """Safe to call from another thread."""
-        from handover_tui.chain.world import snapshot
+        from handover_tui.project.work_tree import snapshot
 
         return snapshot(draft, self.setup.root)
 
@@ -182,7 +182,7 @@ class Desk:
         return Edit(label, items, draft.with_items([]))
 
     def continuing(self, path: Path) -> Edit:
-        from handover_tui.review.continuation import continued
+        from handover_tui.compare.continuation import continued
 
         prior = read_record(path, self.setup.store)
         self._priors[prior.report.payload_hash] = prior
@@ -213,13 +213,13 @@ class Desk:
         """Returns how many items were added to the input since."""
         self.review.read_only = False
         link = saved.draft.prior_record_hash
-        if link and (prior := destination.linked_record(self.setup.root, saved.draft, self.source.path)):
+        if link and (prior := records.linked_record(self.setup.root, saved.draft, self.source.path)):
             self._priors.setdefault(link, prior)
         self.review.apply(self.whole_draft("restore the saved edits", saved.draft))
         return self.intake.resume_from(self.review, saved.input_stamp, saved.seen)
 
     def out_path(self) -> Path:
-        path = self.setup.out or destination.default_path(self.setup.root, self.review.header)
+        path = self.setup.out or records.default_path(self.setup.root, self.review.header)
         return path.with_suffix(".signed.json") if not self.setup.out and self._is_input(path) else path
 
     def _is_input(self, path: Path) -> bool:
@@ -233,7 +233,7 @@ class Desk:
         self.review.require_draft()
         if not self.review.reviewer.strip():
             raise HandoverError("a sign-off needs the reviewer's name")
-        for output in destination.Destination.of(path):
+        for output in records.Destination.of(path):
             if self._is_input(output):
                 raise HandoverError(
                     f"{output.name} is the input, which is never changed: choose another path"

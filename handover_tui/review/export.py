@@ -7,6 +7,8 @@ from pathlib import Path
 
 from handover_tui.outputs.note import build_note
 from handover_tui.outputs.prompt import render_prompt
+from handover_tui.project.records import Destination
+from handover_tui.project.trust import trust
 from handover_tui.record.checks import run_checks
 from handover_tui.record.model import Record
 from handover_tui.record.planner import Plan
@@ -14,10 +16,8 @@ from handover_tui.record.reading import CheckedRecord, read_record
 from handover_tui.record.store import Store
 from handover_tui.record.transforms import sign_off_of
 from handover_tui.record.writer import seal
-from handover_tui.review.destination import Destination
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.files import write_atomic
-from handover_tui.system.trust import trust
 
 
 class RecordExistsError(HandoverError):

@@ -5,9 +5,9 @@ import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from handover_tui.project.inbox import SUMMARY_AUDIT, TRANSCRIPT_KEY, File, is_project_inbox
 from handover_tui.record.draft import Item
 from handover_tui.review.desk import Desk, Setup
-from handover_tui.review.inbox import SUMMARY_AUDIT, TRANSCRIPT_KEY, File, is_project_inbox
 from handover_tui.sources import SeveralConversationsError, Source, load
 from handover_tui.system.config import Config
 from handover_tui.system.errors import HandoverError

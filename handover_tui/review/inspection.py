@@ -10,7 +10,6 @@ from functools import cached_property
 from handover_tui.outputs.hosts import Host
 from handover_tui.outputs.note import Note, build_note
 from handover_tui.outputs.prompt import render_prompt
-from handover_tui.record.assembly import assemble
 from handover_tui.record.canonical import canonical
 from handover_tui.record.checks import CheckResult
 from handover_tui.record.draft import Draft, DraftEntry, Item
@@ -19,6 +18,7 @@ from handover_tui.record.planner import Plan, Sizes
 from handover_tui.record.reading import CheckedRecord
 from handover_tui.record.tokenizers import Tokenizer
 from handover_tui.record.vocabulary import CHECK_NAMES
+from handover_tui.record.writer import assemble
 from handover_tui.review.finding import Finding
 from handover_tui.review.measures import Measures
 
@@ -129,7 +129,7 @@ class Inspection:
             yield Finding("red", message, "external" if keys else "remove", keys, advice)
 
     def _near_duplicates(self) -> Iterator[Finding]:
-        from handover_tui.text.similarity import near_duplicates
+        from handover_tui.judge.offline.similarity import near_duplicates
 
         active = sorted(
             key

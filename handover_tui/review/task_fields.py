@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from pydantic import ValidationError
 
+from handover_tui.record.base import describe
 from handover_tui.record.draft import DraftBudget, DraftObservation
-from handover_tui.record.shape_errors import describe
 from handover_tui.record.vocabulary import UNSPECIFIED
 from handover_tui.review.session import Edit, Review
 from handover_tui.system.errors import HandoverError

@@ -4,12 +4,11 @@ from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 
-from handover_tui.chain.chain import Chain
-from handover_tui.chain.findings import Finding
-from handover_tui.chain.report import safe, verdict
-from handover_tui.chain.restoring import Restorer
-from handover_tui.screens.actions import Actions
-from handover_tui.screens.base import ActionScreen
+from handover_tui.compare.chain import Chain
+from handover_tui.compare.findings import Finding
+from handover_tui.compare.report import safe, verdict
+from handover_tui.compare.restoring import Restorer
+from handover_tui.screens.base import Actions, ActionScreen
 from handover_tui.screens.chain_diff import DiffScreen
 from handover_tui.screens.navigation import NAVIGATION
 from handover_tui.system.errors import HandoverError
@@ -18,7 +17,7 @@ from handover_tui.widgets.bars import TitleBar
 from handover_tui.widgets.chain_grid import STEP_MARKS, Grid, GridRow
 from handover_tui.widgets.chain_hops import HopLine
 from handover_tui.widgets.chain_text import about_row
-from handover_tui.widgets.text_pane import TextPane
+from handover_tui.widgets.lines import TextPane
 
 if TYPE_CHECKING:
     from handover_tui.review.export import Exported
@@ -49,7 +48,7 @@ def restore(screen: "ChainScreen") -> None:
 
 @CHAIN("open_draft", "o", "open draft", "Review the draft that holds what was restored")
 def open_draft(screen: "ChainScreen") -> None:
-    from handover_tui.review.continuation import continued
+    from handover_tui.compare.continuation import continued
     from handover_tui.review.desk import Desk, Setup
     from handover_tui.screens.review import ReviewScreen
     from handover_tui.sources import load
@@ -102,7 +101,7 @@ def problems_only(screen: "ChainScreen") -> None:
 
 @CHAIN("filter", "slash", "filter", "Show only the entries with these words, or of this kind")
 def filter_entries(screen: "ChainScreen") -> None:
-    from handover_tui.screens.form import Field, Form
+    from handover_tui.screens.dialogs import Field, Form
 
     before = screen.grid.search
     form = Form("Filter", [Field("text", "Words", before)], lambda values: screen.search(values["text"]))
@@ -228,7 +227,7 @@ class ChainScreen(ActionScreen[None]):
         self.redraw()
 
     def signed(self, exported: "Exported") -> None:
-        from handover_tui.review.destination import shown_path
+        from handover_tui.project.records import shown_path
 
         self.restorer = Restorer(self.chain)
         self.redraw()

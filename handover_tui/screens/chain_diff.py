@@ -4,15 +4,14 @@ from functools import partial
 
 from textual.app import ComposeResult
 
-from handover_tui.chain.chain import Chain
-from handover_tui.screens.actions import Actions
-from handover_tui.screens.base import ActionScreen
+from handover_tui.compare.chain import Chain
+from handover_tui.screens.base import Actions, ActionScreen
 from handover_tui.screens.navigation import NAVIGATION
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import one_line
 from handover_tui.widgets.bars import TitleBar
 from handover_tui.widgets.chain_text import entry_differences, text_differences
-from handover_tui.widgets.text_pane import Paragraph, TextPane
+from handover_tui.widgets.lines import Paragraph, TextPane
 
 DIFF = Actions["DiffScreen"]("Diff")
 

@@ -40,7 +40,7 @@ def _support(folder: Path, config: Config, reviewer: str) -> ActionScreen[Any]:
 
 
 def _chain(folder: Path, config: Config, reviewer: str) -> ActionScreen[Any]:
-    from handover_tui.chain.chain import load_chain
+    from handover_tui.compare.chain import load_chain
     from handover_tui.screens.chain import ChainScreen
 
     return ChainScreen(load_chain([folder / "chain"], root=folder))

@@ -7,12 +7,12 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from handover_tui.review.destination import shown_path
-from handover_tui.screens.form import Field, FieldDialog
+from handover_tui.project.records import shown_path
+from handover_tui.screens.dialogs import Field, FieldDialog
 from handover_tui.text.display import one_line
 from handover_tui.text.secrets import mask
 from handover_tui.widgets.fields import TextField
-from handover_tui.widgets.row_list import Row, RowList
+from handover_tui.widgets.lines import Row, RowList
 
 _LIKELY = (".md", ".markdown", ".txt", ".json", ".jsonl", ".yaml", ".yml")
 _UP = "../"

@@ -6,8 +6,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from handover_tui.screens.base import ActionScreen
-from handover_tui.screens.dialog import Dialog
-from handover_tui.widgets.text_pane import Paragraph, TextPane
+from handover_tui.screens.dialogs import Dialog
+from handover_tui.widgets.lines import Paragraph, TextPane
 
 
 class HelpDialog(Dialog[None]):

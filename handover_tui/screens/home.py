@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
+from handover_tui.project.inbox import use_as_inbox
+from handover_tui.project.listing import Listed, Place
+from handover_tui.project.records import shown_path
 from handover_tui.review.desk import Desk
-from handover_tui.review.destination import shown_path
-from handover_tui.review.inbox import use_as_inbox
-from handover_tui.review.inbox_listing import Listed, Place
 from handover_tui.review.inbox_summary import is_quick_to_open, open_desk
 from handover_tui.screens.base import ActionScreen, in_background
 from handover_tui.screens.home_actions import DEMOS, HOME, RECORDS
@@ -24,8 +24,8 @@ from handover_tui.text.secrets import mask
 from handover_tui.widgets.bars import TitleBar
 from handover_tui.widgets.home_rows import STANDINGS, HomeList, about_item
 from handover_tui.widgets.home_welcome import Welcome
+from handover_tui.widgets.lines import TextPane
 from handover_tui.widgets.spans import Span
-from handover_tui.widgets.text_pane import TextPane
 
 if TYPE_CHECKING:
     from handover_tui.review.export import Exported
@@ -241,7 +241,7 @@ class HomeScreen(ActionScreen[None]):
                 return question
 
         def loaded(desk: Desk | SeveralConversationsError) -> None:
-            from handover_tui.screens.menu import Menu, Option
+            from handover_tui.screens.dialogs import Menu, Option
             from handover_tui.screens.review import ReviewScreen
 
             if isinstance(desk, Desk):

@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from handover_tui.review import inbox, signed
-from handover_tui.review.signed import Filed
-from handover_tui.screens.actions import Actions
+from handover_tui.project import inbox, records
+from handover_tui.project.records import Filed
+from handover_tui.project.trust import distrust, is_trusted
+from handover_tui.screens.base import Actions
 from handover_tui.system.errors import HandoverError
-from handover_tui.system.trust import distrust, is_trusted
 from handover_tui.widgets.home_welcome import OFFERS
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def undo(screen: "HomeScreen") -> None:
 
 @HOME("filter", "slash", "filter", "Show only the waiting items with these words in their name or goal")
 def filter_waiting(screen: "HomeScreen") -> None:
-    from handover_tui.screens.form import Field, Form
+    from handover_tui.screens.dialogs import Field, Form
 
     form = Form("Filter", [Field("words", "Words", screen.filter_text)])
     screen.ask(form, lambda values: screen.set_filter(values["words"]))
@@ -85,12 +85,12 @@ def back(screen: "HomeScreen") -> None:
 
 @RECORDS("chain", "c", "chain", "Follow the rules through a task's hops, or a note's history in git")
 def chain(screen: "HomeScreen") -> None:
-    from handover_tui.chain.chain import load_chain
+    from handover_tui.compare.chain import load_chain
     from handover_tui.screens.chain import ChainScreen
 
     item, root = screen.item, screen.place.root
     if item.record:
-        hops = {each.payload_hash: each for each in signed.records_of(root) if each.task_id == item.name}
+        hops = {each.payload_hash: each for each in records.records_of(root) if each.task_id == item.name}
         load = partial(load_chain, [each.file.path for each in reversed(hops.values())], root=root)
     else:
         load = partial(load_chain, git_file=item.file.path, root=root)
@@ -106,8 +106,8 @@ def _record(screen: "HomeScreen") -> Filed:
 @RECORDS("close", "x", "close", "Close a finished task, so that agents stop getting it; or reopen it")
 def close(screen: "HomeScreen") -> None:
     record, root = _record(screen), screen.place.root
-    was_closed = signed.is_closed(root, record)
-    (signed.reopen if was_closed else signed.close)(root, record)
+    was_closed = records.is_closed(root, record)
+    (records.reopen if was_closed else records.close)(root, record)
     screen.monitor.list_again()
     done = "open again" if was_closed else f"closed; {screen.key_for('close')} reopens it"
     screen.say(f"{record.task_id} is {done}", "ok")
@@ -120,7 +120,7 @@ def trust(screen: "HomeScreen") -> None:
         distrust(record.payload_hash)
         done = "no longer trusted"
     else:
-        signed.trust_record(screen.place.root, record)
+        records.trust_record(screen.place.root, record)
         done = "trusted"
     screen.monitor.list_again()
     screen.say(f"hop {record.hop} is {done} on this machine; {screen.key_for('trust')} undoes it", "ok")

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from handover_tui.review.inbox import File
-from handover_tui.review.inbox_listing import Listed
+from handover_tui.project.inbox import File
+from handover_tui.project.listing import Listed
 from handover_tui.review.inbox_summary import Summary, summarize
 from handover_tui.screens.base import in_background
 from handover_tui.system.config import Config

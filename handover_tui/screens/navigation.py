@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from handover_tui.screens.actions import Actions
-from handover_tui.screens.base import ActionScreen
-from handover_tui.widgets.lines import Lines
-from handover_tui.widgets.row_list import RowList
+from handover_tui.screens.base import Actions, ActionScreen
+from handover_tui.widgets.lines import Lines, RowList
 
 NAVIGATION = Actions[ActionScreen[Any]]("Everywhere")
 _FAR = 1 << 30

@@ -6,24 +6,22 @@ from typing import Literal
 from textual.app import ComposeResult
 from textual.containers import Container
 
+from handover_tui.judge.offline.shortening import count_words
 from handover_tui.outputs.note import WORDS
 from handover_tui.outputs.note_items import NoteItem
 from handover_tui.record.draft import NoteChoice
-from handover_tui.record.note_choices import choice_key_of
+from handover_tui.record.transforms import choice_key_of
 from handover_tui.review.desk import Desk
 from handover_tui.review.editing import choose_for_note
 from handover_tui.review.session import Edit, Review
-from handover_tui.screens.actions import Actions
-from handover_tui.screens.base import ActionScreen
-from handover_tui.screens.form import Field, edit_live
+from handover_tui.screens.base import Actions, ActionScreen
+from handover_tui.screens.dialogs import Field, edit_live
 from handover_tui.screens.navigation import NAVIGATION
 from handover_tui.system.errors import HandoverError
-from handover_tui.text.shortening import count_words
 from handover_tui.widgets.bars import TitleBar
+from handover_tui.widgets.lines import Paragraph, Row, RowList, TextPane, paragraphs
 from handover_tui.widgets.note_text import note_paragraphs
-from handover_tui.widgets.row_list import Row, RowList
 from handover_tui.widgets.spans import Span
-from handover_tui.widgets.text_pane import Paragraph, TextPane, paragraphs
 
 PREVIEW = Actions["PreviewScreen"]("Preview")
 _TABS = ("Note", "Prompt", "JSON")

@@ -24,8 +24,8 @@ from handover_tui.text.display import counted, one_line
 from handover_tui.widgets.bars import TitleBar
 from handover_tui.widgets.detail import Detail
 from handover_tui.widgets.item_pane import ItemPane
+from handover_tui.widgets.lines import Row, RowList
 from handover_tui.widgets.meters import Meters
-from handover_tui.widgets.row_list import Row, RowList
 from handover_tui.widgets.spans import MARKS, Span
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from handover_tui.review.editing import Wording
 from handover_tui.review.session import Edit
 from handover_tui.review.sorting import CATEGORIES
 from handover_tui.screens import review_statistics
-from handover_tui.screens.actions import Actions
+from handover_tui.screens.base import Actions
 from handover_tui.screens.review_sorting import apply_to_targets
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.secrets import Secret
@@ -29,7 +29,7 @@ _SHORTEST_SECRET = 4
 
 @EDITING("edit", "e", "edit", "Edit its text, reason, source or validity; reopen a record as a draft")
 def edit(screen: "ReviewScreen") -> None:
-    from handover_tui.screens.form import Field, edit_live
+    from handover_tui.screens.dialogs import Field, edit_live
 
     if screen.review.read_only:
         screen.desk.reopen()
@@ -100,7 +100,7 @@ def edit_outside(screen: "ReviewScreen") -> None:
 
 @EDITING("add", "a", "add", "Add an item; on a rule that the handoff lost, restore it from the log")
 def add(screen: "ReviewScreen") -> None:
-    from handover_tui.screens.form import Field, edit_live
+    from handover_tui.screens.dialogs import Field, edit_live
 
     review, finding = screen.review, screen.finding
     if screen.focused is screen.statistics:
@@ -132,7 +132,7 @@ def add(screen: "ReviewScreen") -> None:
 
 @EDITING("redact", "R", "redact", "Redact its secret everywhere; with none found, type the text to redact")
 def redact(screen: "ReviewScreen") -> None:
-    from handover_tui.screens.form import Field, Form, Values
+    from handover_tui.screens.dialogs import Field, Form, Values
 
     def typed(values: Values) -> list[Secret]:
         if len(text := values["text"].strip()) < _SHORTEST_SECRET:
@@ -161,7 +161,7 @@ def _secrets_here(screen: "ReviewScreen") -> list[Secret]:
 
 
 def _redact(screen: "ReviewScreen", secrets: list[Secret]) -> None:
-    from handover_tui.screens.menu import Menu, Option
+    from handover_tui.screens.dialogs import Menu, Option
 
     def afresh(_choice: str) -> None:
         screen.review.apply(screen.desk.fresh_start())
@@ -185,7 +185,7 @@ def _redact(screen: "ReviewScreen", secrets: list[Secret]) -> None:
 
 @EDITING("waive", "w", "waive", "Waive a finding, with a reason that the record keeps")
 def waive(screen: "ReviewScreen") -> None:
-    from handover_tui.screens.form import Field, edit_live
+    from handover_tui.screens.dialogs import Field, edit_live
 
     finding = screen.finding
     if finding is None:
@@ -207,7 +207,7 @@ def waive(screen: "ReviewScreen") -> None:
 
 @EDITING("task", "T", "task", "Edit the goal, the completion criteria and the task's id")
 def task(screen: "ReviewScreen") -> None:
-    from handover_tui.screens.form import Field, edit_live
+    from handover_tui.screens.dialogs import Field, edit_live
 
     now = task_fields.task_values(screen.review)
     fields = [
@@ -224,7 +224,7 @@ def task(screen: "ReviewScreen") -> None:
 
 @EDITING("limits", "L", "limits", "Set the limits and their unit")
 def limits(screen: "ReviewScreen") -> None:
-    from handover_tui.screens.form import Field, edit_live
+    from handover_tui.screens.dialogs import Field, edit_live
 
     now, tokenizer = task_fields.limit_values(screen.review), screen.monitor.tokenizer.name
     fields = [

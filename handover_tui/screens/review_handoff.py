@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from handover_tui.review.destination import shown_path
-from handover_tui.screens.actions import Actions
+from handover_tui.project.records import shown_path
+from handover_tui.screens.base import Actions
 from handover_tui.screens.review_moving import go_to_problem
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import counted
@@ -18,7 +18,7 @@ _FROM_OPTIONS = ("prior_record_hash", "gaussian", "cell")
 
 @HANDOFF("sign_off", "s", "sign off", "Sign off, and export the record, the note and the prompt")
 def sign_off(screen: "ReviewScreen") -> None:
-    from handover_tui.screens.menu import Menu, Option
+    from handover_tui.screens.dialogs import Menu, Option
     from handover_tui.screens.sign_off import SignOffDialog
 
     def closed(outcome: "Exported | str") -> None:
@@ -127,7 +127,7 @@ def offer_saved_edits(screen: "ReviewScreen") -> None:
     with screen.refusals_shown():
         if autosave is None or (saved := autosave.load()) is None:
             return
-        from handover_tui.screens.menu import Menu, Option
+        from handover_tui.screens.dialogs import Menu, Option
 
         def chosen(choice: str) -> None:
             if choice == "discard":

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from handover_tui.review.finding import Finding
-from handover_tui.screens.actions import Actions
+from handover_tui.screens.base import Actions
 from handover_tui.system.errors import HandoverError
 from handover_tui.widgets.item_pane import ItemPane
 
@@ -105,7 +105,7 @@ MOVING("detail_up", "K", "scroll detail", "Scroll the detail up")(
 
 @MOVING("filter", "slash", "filter", "Show only the items with these words, or of this kind")
 def filter_items(screen: "ReviewScreen") -> None:
-    from handover_tui.screens.form import Field, Form, Values
+    from handover_tui.screens.dialogs import Field, Form, Values
 
     before = screen.filter_text
 

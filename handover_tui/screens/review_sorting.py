@@ -9,8 +9,7 @@ from handover_tui.review import sorting
 from handover_tui.review.changeset import ReasonNeededError
 from handover_tui.review.session import Edit
 from handover_tui.screens import review_statistics
-from handover_tui.screens.actions import Actions
-from handover_tui.screens.base import ActionScreen
+from handover_tui.screens.base import Actions, ActionScreen
 from handover_tui.screens.review_moving import go_to_problem
 from handover_tui.system.errors import HandoverError
 from handover_tui.widgets.item_pane import ItemPane
@@ -66,7 +65,7 @@ def apply_to_targets(
     try:
         edit = make(keys, "")
     except ReasonNeededError as error:
-        from handover_tui.screens.form import Field, edit_live
+        from handover_tui.screens.dialogs import Field, edit_live
 
         field = Field("reason", "Reason", hint="why it no longer holds as it was")
         edit_live(
@@ -111,7 +110,7 @@ for _id, _key, _label, _help in (
 
 
 def choose_category(screen: ActionScreen[Any], title: str, then: Callable[[str], None]) -> None:
-    from handover_tui.screens.menu import Menu, Option
+    from handover_tui.screens.dialogs import Menu, Option
 
     def chosen(category: str) -> None:
         if category != "statistic":

@@ -8,7 +8,7 @@ from handover_tui.record.model import Block
 from handover_tui.review import editing
 from handover_tui.review.session import Review
 from handover_tui.system.errors import HandoverError
-from handover_tui.widgets.row_list import Row, RowList
+from handover_tui.widgets.lines import Row, RowList
 
 if TYPE_CHECKING:
     from handover_tui.screens.review import ReviewScreen

@@ -8,16 +8,15 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Static
 
 from handover_tui.outputs.note import WORDS
+from handover_tui.project.records import shown_path
 from handover_tui.review.desk import Desk
-from handover_tui.review.destination import shown_path
 from handover_tui.review.export import Exported, RecordExistsError
-from handover_tui.screens.form import Field, FieldDialog
-from handover_tui.screens.menu import Menu, Option
+from handover_tui.screens.dialogs import Field, FieldDialog, Menu, Option
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import counted
+from handover_tui.widgets.lines import TextPane
 from handover_tui.widgets.note_text import note_paragraphs
 from handover_tui.widgets.spans import Span, content
-from handover_tui.widgets.text_pane import TextPane
 
 _COPIES = ("nothing", "note", "prompt")
 

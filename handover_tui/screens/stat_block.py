@@ -15,17 +15,16 @@ from handover_tui.record.model import Block
 from handover_tui.record.stat_inputs import CellInput
 from handover_tui.record.vocabulary import EmptyCellPolicy
 from handover_tui.review.session import Review
-from handover_tui.screens.actions import Actions
-from handover_tui.screens.base import ActionScreen, in_background
+from handover_tui.screens.base import Actions, ActionScreen, in_background
 from handover_tui.screens.navigation import NAVIGATION
 from handover_tui.screens.stat_fields import AssumptionsForm
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import one_line
 from handover_tui.widgets.bars import TitleBar
+from handover_tui.widgets.lines import Paragraph, TextPane
 from handover_tui.widgets.meters import Meters
 from handover_tui.widgets.spans import Span, content
 from handover_tui.widgets.stat_plots import CellMap, ErrorPlot, StepPlot
-from handover_tui.widgets.text_pane import Paragraph, TextPane
 
 BLOCK = Actions["StatBlockScreen"]("A block")
 

@@ -8,7 +8,7 @@ from textual.widgets import Static
 
 from handover_tui.record.draft import Draft
 from handover_tui.screens.base import in_background
-from handover_tui.screens.form import Field, FieldDialog, Values
+from handover_tui.screens.dialogs import Field, FieldDialog, Values
 from handover_tui.system.errors import HandoverError
 from handover_tui.widgets.spans import content
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from handover_tui.record.block_tuning import Settings, restated
 from handover_tui.record.stat_inputs import GaussianInput
-from handover_tui.screens.form import Field, Form, Values
+from handover_tui.screens.dialogs import Field, Form, Values
 from handover_tui.system.errors import HandoverError
 
 _GAUSSIAN = (

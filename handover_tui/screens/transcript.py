@@ -6,9 +6,8 @@ from textual.app import ComposeResult
 
 from handover_tui.review import editing
 from handover_tui.review.session import Review
-from handover_tui.screens.actions import Actions
-from handover_tui.screens.base import ActionScreen, in_background
-from handover_tui.screens.form import Field, Form
+from handover_tui.screens.base import Actions, ActionScreen, in_background
+from handover_tui.screens.dialogs import Field, Form
 from handover_tui.screens.navigation import NAVIGATION
 from handover_tui.sources import Source
 from handover_tui.sources.turns import Turn, place_of
@@ -16,8 +15,7 @@ from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import counted, one_line
 from handover_tui.text.sentences import split_sentences
 from handover_tui.widgets.bars import TitleBar
-from handover_tui.widgets.row_list import Row, RowList
-from handover_tui.widgets.text_pane import Paragraph, TextPane
+from handover_tui.widgets.lines import Paragraph, Row, RowList, TextPane
 
 TRANSCRIPT = Actions["TranscriptScreen"]("Transcript")
 _TONES = {"human": "ok", "agent": "primary", "tool": "muted", "machine": "muted"}

@@ -11,7 +11,7 @@ from handover_tui.sources.request import Progress
 from handover_tui.sources.sniffing import is_framing
 from handover_tui.system.limits import MAX_DOCUMENT_BYTES
 from handover_tui.text.decoding import decode_line
-from handover_tui.text.json_repair import loads_leniently, without_slips
+from handover_tui.text.json_input import loads_leniently, without_slips
 
 NOT_JSON = "not valid JSON"
 _MARK_EVERY = 1 << 17

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from handover_tui.record.draft_json import parse_draft
+from handover_tui.record.draft import parse_draft
 from handover_tui.sources import sniffing
 from handover_tui.sources.request import Progress, Request
 from handover_tui.sources.source import Source
@@ -16,7 +16,7 @@ from handover_tui.system.files import STDIN, display_name, open_input, read_byte
 from handover_tui.system.limits import MAX_DOCUMENT_BYTES, MAX_LOG_BYTES
 from handover_tui.text.decoding import decode, with_plain_spaces
 from handover_tui.text.display import one_line
-from handover_tui.text.strict_json import parse_json
+from handover_tui.text.json_input import parse_json
 
 _NOTE_FORMATS = ("markdown", "text", "note")
 _DOCUMENT_FORMATS = ("draft", "record", "json", "yaml")
@@ -180,7 +180,7 @@ def _json(text: str, request: Request) -> Source:
     try:
         document = parse_json(text, request.name)
     except HandoverError as error:
-        from handover_tui.text.json_repair import loads_leniently, without_slips
+        from handover_tui.text.json_input import loads_leniently, without_slips
 
         mended = without_slips(text)
         if mended != text:
@@ -227,8 +227,7 @@ def _document(document: object, text: str, request: Request, lines: dict[str, in
 
 def _record(document: object, request: Request) -> Source:
     from handover_tui.record.checks import run_checks
-    from handover_tui.record.reading import CheckedRecord
-    from handover_tui.record.reopening import reopen
+    from handover_tui.record.reading import CheckedRecord, reopen
     from handover_tui.record.store import Store
 
     if isinstance(document, dict) and "S_raw" in document:

@@ -2,8 +2,11 @@
 
 import re
 
+UNSPACED = "\u3041-\u309f\u30a1-\u30fa\u30fc\u3005\u3400-\u9fff\uac00-\ud7a3\u0e00-\u0e7f"
+"""Scripts whose words are not told apart by spaces, as a regex range."""
+
 _ABBREVIATIONS = frozenset(
-    "e.g i.e eg ie vs cf approx incl excl esp resp viz mr mrs ms dr prof st jr sr fig eq sec ch vol "  # noqa: SIM905
+    "e.g i.e eg ie vs cf approx incl excl esp resp viz mr mrs ms dr prof st jr sr fig eq sec ch vol "
     "z.b d.h u.a bzw ca ggf evtl inkl vgl nr bspw sog ej p.ej p.ex aprox sra env т.е т.к напр".split()
 )
 _MARKS = re.compile(
@@ -16,6 +19,10 @@ _MARKS = re.compile(
 )
 _WORD_BEFORE = re.compile(r"[\w.]{1,12}\Z")
 _LIST_NUMBER = re.compile(r"[\s*#(]*\d{1,3}")
+
+
+def sentences(text: str) -> list[str]:
+    return [text[start:end] for start, end in split_sentences(text)]
 
 
 def split_sentences(text: str) -> list[tuple[int, int]]:

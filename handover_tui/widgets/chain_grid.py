@@ -8,12 +8,12 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
 
-from handover_tui.chain.chain import Chain
-from handover_tui.chain.findings import Finding
-from handover_tui.chain.report import grouped, safe
-from handover_tui.chain.threads import Step, Thread
+from handover_tui.compare.chain import Chain
+from handover_tui.compare.findings import Finding
+from handover_tui.compare.report import grouped, safe
+from handover_tui.compare.threads import Step, Thread
 from handover_tui.widgets.chain_hops import window
-from handover_tui.widgets.row_list import Row, RowList
+from handover_tui.widgets.lines import Row, RowList
 from handover_tui.widgets.spans import Span
 
 STEP_MARKS: dict[Step, Span] = {

@@ -7,9 +7,9 @@ from textual import events
 from textual.message import Message
 from textual.strip import Strip
 
-from handover_tui.chain.chain import Chain
-from handover_tui.chain.findings import Finding
-from handover_tui.chain.report import hop_row
+from handover_tui.compare.chain import Chain
+from handover_tui.compare.findings import Finding
+from handover_tui.compare.report import hop_row
 from handover_tui.text.display import counted
 from handover_tui.widgets.lines import Lines
 from handover_tui.widgets.spans import Span, fitted, width_of

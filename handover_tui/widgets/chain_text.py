@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from handover_tui.chain.chain import Chain
-from handover_tui.chain.findings import Finding
-from handover_tui.chain.hop import Hop
-from handover_tui.chain.report import safe
-from handover_tui.chain.threads import Thread
-from handover_tui.text.changes import REWORDED, word_diff
+from handover_tui.compare.chain import Chain
+from handover_tui.compare.findings import Finding
+from handover_tui.compare.hop import Hop
+from handover_tui.compare.report import safe
+from handover_tui.compare.threads import Thread
+from handover_tui.judge.offline.changes import REWORDED
+from handover_tui.judge.offline.terms import plain
+from handover_tui.text.diff import word_diff
 from handover_tui.text.display import counted
-from handover_tui.text.terms import plain
 from handover_tui.widgets.chain_grid import STEP_MARKS, GridRow, tone_of
+from handover_tui.widgets.lines import Paragraph
 from handover_tui.widgets.spans import Span
-from handover_tui.widgets.text_pane import Paragraph
 
 _LONGEST = 3_000
 _MOST_PARAGRAPHS = 1_000
@@ -149,7 +150,7 @@ def text_differences(older: Hop, newer: Hop) -> list[Paragraph]:
 
 
 def _replaced(was: list[str], now: list[str], moved: set[str]) -> Iterator[Paragraph]:
-    from handover_tui.text.similarity import Matcher
+    from handover_tui.judge.offline.similarity import Matcher
 
     matcher = Matcher(was)
     origins = [match.index if text not in moved and (match := matcher.best(text)) else None for text in now]

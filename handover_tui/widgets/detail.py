@@ -8,8 +8,8 @@ from handover_tui.review.session import Review
 from handover_tui.sources import ExcerptLine, Source
 from handover_tui.text.display import one_line
 from handover_tui.widgets.item_pane import size_text
+from handover_tui.widgets.lines import Paragraph, TextPane
 from handover_tui.widgets.spans import MARKS, Span
-from handover_tui.widgets.text_pane import Paragraph, TextPane
 
 # Enough to judge an item by. `e` shows all of a longer one.
 _MOST_CHARACTERS = 4000
@@ -67,7 +67,7 @@ class Detail(TextPane):
         return lines
 
     def _difference(self, old: str, new: str) -> tuple[list[Span], list[Span]]:
-        from handover_tui.text.changes import word_diff
+        from handover_tui.text.diff import word_diff
 
         parts = word_diff(self._text(old), self._text(new))
         before = [(text, "" if how == "same" else "removed") for how, text in parts if how != "added"]

@@ -5,14 +5,13 @@ from collections.abc import Callable, Sequence
 from rich.cells import cell_len, set_cell_size
 from textual.message import Message
 
-from handover_tui.review.inbox_listing import Listed, Standing
+from handover_tui.project.listing import Listed, Standing
 from handover_tui.review.inbox_summary import Summary
 from handover_tui.text.display import one_line
 from handover_tui.text.secrets import mask
 from handover_tui.widgets.item_pane import label_of
-from handover_tui.widgets.row_list import Row, RowList
+from handover_tui.widgets.lines import Paragraph, Row, RowList
 from handover_tui.widgets.spans import Span
-from handover_tui.widgets.text_pane import Paragraph
 
 # A task's mark and word, its tone, and what it means.
 STANDINGS: dict[Standing, tuple[str, str, str]] = {

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
-from handover_tui.widgets.row_list import Row, RowList
-from handover_tui.widgets.text_pane import Paragraph, TextPane
+from handover_tui.widgets.lines import Paragraph, Row, RowList, TextPane
 
 
 class Offer(NamedTuple):

@@ -8,7 +8,7 @@ from handover_tui.record.redaction import waiver_key
 from handover_tui.review.session import Review
 from handover_tui.review.sorting import category_of
 from handover_tui.text.display import LONG_LEAD_IN, one_line, told_apart
-from handover_tui.widgets.row_list import Row, RowList
+from handover_tui.widgets.lines import Row, RowList
 from handover_tui.widgets.spans import Span
 
 # A category's name on screen, and its tone.

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from handover_tui.outputs.note import EMPTY, UNREVIEWED, Note
-from handover_tui.widgets.text_pane import Paragraph
+from handover_tui.widgets.lines import Paragraph
 
 
 def note_paragraphs(note: Note, masked: Callable[[str], str]) -> list[Paragraph]:

@@ -124,7 +124,7 @@ def test_when_git_hangs_the_record_is_injected_without_its_drift(monkeypatch):
         release.wait()
         raise SystemExit
 
-    monkeypatch.setattr("handover_tui.chain.drift.drift", hang)
+    monkeypatch.setattr("handover_tui.project.drift.drift", hang)
     outcome = hook.run_hook(lambda: event("SessionStart").encode(), HOSTS["codex"])
     assert (outcome.finished, RULE in outcome.context, NOT_COMPARED in outcome.context) == (False, True, True)
     release.set()

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from handover_tui.agents.injection import OVERTAKEN, record_context
 from handover_tui.outputs.hosts import HOSTS
 from handover_tui.record import writer
-from handover_tui.record.draft_json import parse_draft
+from handover_tui.record.draft import parse_draft
 from handover_tui.system.folders import state_folder
 from tests.agents.support import RULE, context, git, logged, signed, transcript
 from tests.review.support import TOKEN, desk_for, sign

@@ -2,7 +2,7 @@
 
 import json
 
-from handover_tui.record.draft_json import parse_draft
+from handover_tui.record.draft import parse_draft
 from handover_tui.record.vocabulary import CHECK_NAMES
 from handover_tui.record.writer import plan_draft, seal
 from tests.record.support import INTEROP

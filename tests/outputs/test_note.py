@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from handover_tui.judge.offline.shortening import count_words
 from handover_tui.outputs.note import note_of
 from handover_tui.outputs.note_formats import FORMATS
 from handover_tui.outputs.note_items import CUT
-from handover_tui.record.draft_json import parse_draft
+from handover_tui.record.draft import parse_draft
 from handover_tui.system.errors import HandoverError
-from handover_tui.text.shortening import count_words
 from tests.support import draft, entry, observation, run, save
 
 HEADINGS = ["Goal", "Status", "Next", "Decisions", "Tried", "State", "Open", "Promised", "Transcript"]

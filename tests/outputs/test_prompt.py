@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 
 from handover_tui.outputs.markdown import MARKER, render_markdown
 from handover_tui.outputs.prompt import CONTINUED, render_prompt
-from handover_tui.record.draft_json import parse_draft
+from handover_tui.record.draft import parse_draft
 from handover_tui.record.writer import plan_draft, seal
 from handover_tui.text.display import visible
 from tests.support import draft, entry, observation

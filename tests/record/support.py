@@ -9,7 +9,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from handover_tui.record.checks import run_checks
-from handover_tui.record.draft_json import parse_draft
+from handover_tui.record.draft import parse_draft
 from handover_tui.record.writer import write
 from tests.support import ROOT, Outcome
 

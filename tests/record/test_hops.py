@@ -3,7 +3,7 @@ import random
 import pytest
 
 from handover_tui.record import hops
-from handover_tui.record.draft_json import parse_draft
+from handover_tui.record.draft import parse_draft
 from handover_tui.record.redaction import waiver_key
 from handover_tui.record.writer import write
 from handover_tui.system.errors import HandoverError

@@ -3,7 +3,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from handover_tui.record import writer
-from handover_tui.record.draft_json import draft_to_json, parse_draft
+from handover_tui.record.draft import draft_to_json, parse_draft
 from handover_tui.record.planner import Planner
 from handover_tui.record.vocabulary import OPTIONAL
 from handover_tui.system.errors import HandoverError

@@ -4,11 +4,10 @@ from pathlib import Path
 
 from hypothesis import strategies as st
 
-from handover_tui.record.draft import NoteChoice
-from handover_tui.record.draft_json import parse_draft
+from handover_tui.compare.continuation import continued
+from handover_tui.record.draft import NoteChoice, parse_draft
 from handover_tui.record.reading import read_record
 from handover_tui.review import editing, sorting, task_fields
-from handover_tui.review.continuation import continued
 from handover_tui.review.desk import Desk, Setup
 from handover_tui.review.editing import Wording
 from handover_tui.review.session import Review

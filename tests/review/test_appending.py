@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from handover_tui.review.appending import CATEGORIES, Addition, append
+from handover_tui.project.appending import CATEGORIES, Addition, append
 from handover_tui.review.sorting import CATEGORIES as ON_SCREEN
 from handover_tui.system.config import Config
 from tests.review.support import TOKEN

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from handover_tui.review.inbox_listing import Place
+from handover_tui.project.listing import Place
 from handover_tui.review.inbox_summary import open_desk
 from handover_tui.system.config import Config
 from handover_tui.system.errors import HandoverError

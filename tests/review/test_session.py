@@ -3,8 +3,7 @@ import re
 import pytest
 from hypothesis import given
 
-from handover_tui.record.assembly import assemble
-from handover_tui.record.writer import plan_draft
+from handover_tui.record.writer import assemble, plan_draft
 from handover_tui.review import editing, sorting
 from handover_tui.review.editing import Wording
 from handover_tui.review.findings import quick_findings

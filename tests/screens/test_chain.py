@@ -3,11 +3,11 @@ from pathlib import Path
 import pytest
 
 from handover_tui.app import HandoverApp
-from handover_tui.chain.chain import load_chain
+from handover_tui.compare.chain import load_chain
 from handover_tui.screens.chain import ChainScreen
 from handover_tui.screens.review import ReviewScreen
 from handover_tui.system.config import Config
-from tests.chain.support import note, notes, record
+from tests.compare.support import note, notes, record
 from tests.support import ROOT, entry, run, save
 
 EXAMPLE = ROOT / "handover_tui" / "examples" / "chain"

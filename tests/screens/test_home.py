@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from handover_tui.app import HandoverApp
-from handover_tui.review.inbox_listing import Place
+from handover_tui.project.listing import Place
 from handover_tui.screens import home_monitor, review_monitor
 from handover_tui.screens.chain import ChainScreen
 from handover_tui.screens.demos import EXAMPLES

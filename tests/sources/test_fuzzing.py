@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from handover_tui.outputs.note import note_of
-from handover_tui.record.draft_json import draft_to_text
+from handover_tui.record.draft import draft_to_text
 from handover_tui.sources import load
 from handover_tui.system.errors import HandoverError
 from tests.sources.logs import (

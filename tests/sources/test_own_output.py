@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from handover_tui.outputs.markdown import render_markdown
 from handover_tui.outputs.prompt import render_prompt
-from handover_tui.record.draft_json import parse_draft
+from handover_tui.record.draft import parse_draft
 from handover_tui.record.vocabulary import HANDOFF_ROLES, KINDS
 from handover_tui.record.writer import write
 from handover_tui.sources import load

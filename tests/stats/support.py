@@ -3,7 +3,7 @@
 import numpy as np
 
 from handover_tui.record.block_decoding import predict
-from handover_tui.record.draft_json import parse_draft
+from handover_tui.record.draft import parse_draft
 from handover_tui.record.writer import write
 from tests.support import draft, entry
 

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handover_tui.text.changes import compare, word_diff
+from handover_tui.judge.offline.changes import compare
+from handover_tui.text.diff import word_diff
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from handover_tui.text import lexicon
-from handover_tui.text.cues import Cue, classify, command_verb
+from handover_tui.judge.offline import lexicon
+from handover_tui.judge.offline.cues import Cue, classify, command_verb
 
 LANGUAGES = sorted((Path(lexicon.__file__).parent / "languages").glob("*.toml"))
 

@@ -1,6 +1,13 @@
 import pytest
 
-from handover_tui.text.shortening import by_clauses, by_sentences, count_words, opening, tagged, untagged
+from handover_tui.judge.offline.shortening import (
+    by_clauses,
+    by_sentences,
+    count_words,
+    opening,
+    tagged,
+    untagged,
+)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import random
 
-from handover_tui.text.similarity import Matcher, near_duplicates
+from handover_tui.judge.offline.similarity import Matcher, near_duplicates
 
 RULES = [
     "Never push to `main`.",

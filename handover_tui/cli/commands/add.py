@@ -3,8 +3,8 @@ from pathlib import Path
 import click
 
 from handover_tui.cli.common import PATH, show, subcommand, warn
+from handover_tui.project.appending import CATEGORIES, Addition, append
 from handover_tui.record.redaction import secrets_in
-from handover_tui.review.appending import CATEGORIES, Addition, append
 from handover_tui.system.config import load_config
 from handover_tui.system.files import STDIN, read_bytes
 from handover_tui.text.decoding import decode

@@ -3,12 +3,12 @@ from pathlib import Path
 
 import click
 
-from handover_tui.chain.audit import Audit, AuditFinding, audit
 from handover_tui.cli.common import PATH, json_option, show, show_json, store_option, subcommand
 from handover_tui.cli.inputs import input_options, load_input, settings
+from handover_tui.compare.audit import Audit, AuditFinding, audit
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.files import STDIN
-from handover_tui.text.changes import word_diff
+from handover_tui.text.diff import word_diff
 from handover_tui.text.display import counted, one_line
 from handover_tui.text.secrets import mask
 

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
-from handover_tui.chain.chain import load_chain
 from handover_tui.cli.common import PATH, show, store_option, subcommand
 from handover_tui.cli.inputs import settings
+from handover_tui.compare.chain import load_chain
 from handover_tui.system.terminal import require_terminal
 
 

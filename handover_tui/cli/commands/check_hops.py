@@ -3,8 +3,6 @@ from pathlib import Path
 
 import click
 
-from handover_tui.chain import report
-from handover_tui.chain.chain import Chain, load_chain
 from handover_tui.cli.common import (
     PATH,
     json_option,
@@ -15,6 +13,8 @@ from handover_tui.cli.common import (
     subcommand,
     wants_json,
 )
+from handover_tui.compare import report
+from handover_tui.compare.chain import Chain, load_chain
 from handover_tui.system.errors import HandoverError
 
 _MOST_ROWS = 200

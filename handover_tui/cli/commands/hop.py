@@ -11,7 +11,7 @@ from handover_tui.cli.common import (
     subcommand,
 )
 from handover_tui.record import hops
-from handover_tui.record.draft_json import draft_to_text
+from handover_tui.record.draft import draft_to_text
 from handover_tui.record.reading import read_record
 
 

@@ -11,8 +11,7 @@ from handover_tui.cli.common import (
     subcommand,
 )
 from handover_tui.cli.inputs import input_options, load_input
-from handover_tui.record.draft_json import draft_to_text
-from handover_tui.record.ids import with_ids
+from handover_tui.record.draft import draft_to_text, with_ids
 
 
 @subcommand("import", "Without the screen", "import HANDOFF.md --out draft.json")

@@ -5,8 +5,8 @@ import click
 
 from handover_tui.cli.common import PATH, json_option, show, show_json, subcommand
 from handover_tui.cli.inputs import settings
-from handover_tui.review.destination import shown_path
-from handover_tui.review.inbox_listing import Place
+from handover_tui.project.listing import Place
+from handover_tui.project.records import shown_path
 from handover_tui.system.config import Config
 from handover_tui.system.identity import default_reviewer
 from handover_tui.system.terminal import require_terminal

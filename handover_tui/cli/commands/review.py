@@ -8,8 +8,8 @@ from handover_tui.cli.drafting import Drafting, drafting_options
 from handover_tui.cli.inputs import load_input, settings
 from handover_tui.cli.reviewing import review_on_screen
 from handover_tui.outputs.hosts import HOSTS
+from handover_tui.project.records import Destination
 from handover_tui.review.desk import Setup
-from handover_tui.review.destination import Destination
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.folders import project_root
 from handover_tui.system.identity import default_reviewer

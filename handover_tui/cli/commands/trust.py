@@ -4,8 +4,8 @@ import click
 
 from handover_tui.cli.common import PATH, show, subcommand
 from handover_tui.outputs.outline import review_line, title
-from handover_tui.review import signed
-from handover_tui.system.trust import distrust
+from handover_tui.project import records
+from handover_tui.project.trust import distrust
 from handover_tui.text.secrets import mask
 
 
@@ -17,15 +17,15 @@ def command(record: Path, remove: bool) -> None:
 
     Read it first, with `render`: an agent will take it as your word. Any edit ends the trust.
     """
-    filed, root = signed.filed_at(record), signed.project_of(record)
+    filed, root = records.filed_at(record), records.project_of(record)
     if remove:
         distrust(filed.payload_hash)
         show(f"{record} is not trusted on this machine.")
         return
-    whole = signed.trust_record(root, filed).record
-    if signed.is_closed(root, filed):
+    whole = records.trust_record(root, filed).record
+    if records.is_closed(root, filed):
         effect = "Its task is closed, so it is not injected: see `close --reopen`."
-    elif (now := signed.current(root, signed.records_of(root))) and now.payload_hash != filed.payload_hash:
+    elif (now := records.current(root, records.records_of(root))) and now.payload_hash != filed.payload_hash:
         effect = f"A later record is injected instead: {now.file.path}"
     else:
         effect = f"The next agent that starts in {root} gets it."

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from handover_tui.judge.offline.cues import classify, is_question, own_cue
 from handover_tui.sources.extraction import log_cues as cues
 from handover_tui.sources.extraction.items import Items, clipped, ends_of, items_under, sentences
 from handover_tui.sources.extraction.phrases import LONGEST_SENTENCE
 from handover_tui.sources.readers.base import gist, string
 from handover_tui.sources.turns import Turn
-from handover_tui.text.cues import classify, is_question, own_cue
 
 # When there is not room for all, the lowest rank goes first, and the oldest within it.
 _HARD, _CHOSEN, _STATED, _REQUESTED, _DECLINED, _PASTED = range(6, 0, -1)

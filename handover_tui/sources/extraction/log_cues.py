@@ -49,7 +49,7 @@ CHORE = Phrases(r"""
 ^(\W*(ok|okay|yes|yep|yeah|no|sure|great|good|nice|cool|perfect|thanks|thank you|hi|hello|hey|please|now|then|and|can you|let's|go|ahead|on|do|it|this|that|the|a|all|them|these|changes|continue|proceed|commit|push|pr|open|create|try|again|retry|done|lgtm|looks|sounds|warmup|resume)\b){1,9}\W*$
 """)
 HOUSEKEEPING = frozenset(
-    "add add-dir agents bug chat clear commit compact compress config context copy cost diff doctor drop effort "  # noqa: SIM905
+    "add add-dir agents bug chat clear commit compact compress config context copy cost diff doctor drop effort "
     "ex exit export fast help hooks ide login logout ls mcp memory model permissions plugin plugins quit read "
     "release-notes rename reset resume rewind run sandbox skills stats status statusline tasks terminal-setup "
     "test theme todos tokens tools undo upgrade usage vim".split()

@@ -2,6 +2,7 @@
 
 import re
 
+from handover_tui.judge.offline.shortening import count_words, tagged
 from handover_tui.outputs.note_items import LESSER_PROMISE
 from handover_tui.record.draft import Draft, DraftTask
 from handover_tui.sources.extraction import support_cues as cues
@@ -16,7 +17,6 @@ from handover_tui.sources.request import Request
 from handover_tui.sources.turns import Turn
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import counted
-from handover_tui.text.shortening import count_words, tagged
 
 _PROMISED_WORDS, _ASSURED_WORDS = 48, 28
 """The note never shortens a promise, so only this many words are marked as such; fewer without figures."""

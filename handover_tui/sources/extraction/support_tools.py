@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from handover_tui.judge.offline.shortening import tagged
 from handover_tui.sources.extraction import support_cues as cues
 from handover_tui.sources.extraction.items import clipped
 from handover_tui.sources.extraction.tool_names import as_attempt, as_done, words_of
 from handover_tui.sources.readers.base import embedded, identifier, string, table, tables
 from handover_tui.sources.turns import Turn
-from handover_tui.text.shortening import tagged
 
 _ID_KEY = re.compile(r"(?:^|_)(?:id|number|ref|reference|code)$|(?<=[a-z])I[dD]$")
 PERSON_KEY = re.compile(r"(?i)user|customer|account|member|client")

@@ -4,13 +4,13 @@ import re
 from itertools import takewhile
 from typing import NamedTuple
 
+from handover_tui.judge.offline.cues import is_question
+from handover_tui.judge.offline.terms import terms
 from handover_tui.sources.extraction import support_cues as cues
 from handover_tui.sources.extraction.items import clipped, sentences
 from handover_tui.sources.extraction.phrases import Phrases
 from handover_tui.sources.extraction.support_tools import MONEY, id_tokens, succeeded
 from handover_tui.sources.turns import Turn
-from handover_tui.text.cues import is_question
-from handover_tui.text.terms import terms
 
 ASSURED = "an assurance"
 _LONGEST_MESSAGE = 12_000

@@ -9,7 +9,7 @@ _IRREGULAR = {
     "submit": "submitted", "swap": "swapped", "log": "logged", "flag": "flagged", "transfer": "transferred",
 }  # fmt: skip
 _REGULAR = frozenset(
-    "activate add adjust approve assign block book change charge close connect create credit deactivate "  # noqa: SIM905
+    "activate add adjust approve assign block book change charge close connect create credit deactivate "
     "delete disable disconnect downgrade email enable exchange expedite extend file grant issue lock move "
     "open order pause place process raise reactivate rebook reboot refuel refund register reissue remove "
     "renew replace report request reschedule reseat restart restore resume return reverse revoke schedule "

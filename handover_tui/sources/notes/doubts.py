@@ -5,12 +5,12 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from handover_tui.judge.offline.cues import cue_among, is_question
+from handover_tui.judge.offline.lexicon import find, shown
 from handover_tui.record.vocabulary import RULE_KINDS
 from handover_tui.sources.notes.blocks import Block, Passage
 from handover_tui.sources.notes.picks import LONGEST_ITEM, Pick, Place
 from handover_tui.sources.notes.prose import context_of, needs, untaken
-from handover_tui.text.cues import cue_among, is_question
-from handover_tui.text.lexicon import find, shown
 
 LIKELY = 7
 DOUBTFUL = 3

@@ -3,13 +3,13 @@
 import re
 from itertools import islice
 
+from handover_tui.judge.offline.cues import Cue, command_verb, is_question, own_cue
+from handover_tui.judge.offline.lexicon import find, words
 from handover_tui.sources.notes.blocks import Block, Passage
 from handover_tui.sources.notes.doubts import seems_to_bind
 from handover_tui.sources.notes.picks import LONGEST_ITEM, Pick, descendants
 from handover_tui.sources.notes.prose import Cues, cue_of
 from handover_tui.sources.notes.topics import KINDS, LISTED, Topic, topics_of
-from handover_tui.text.cues import Cue, command_verb, is_question, own_cue
-from handover_tui.text.lexicon import find, words
 
 _CHECKED = re.compile(r"\[[xX]\]|~~|[✅✓✔☑]")
 _JOINT = re.compile(r"`[^`]{1,400}`|\([^()]{1,200}\)|(?P<between>; | [—–] | --? )")

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from handover_tui.judge.offline.cues import command_verb
+from handover_tui.judge.offline.lexicon import words
 from handover_tui.sources.notes.blocks import (
     Block,
     Passage,
@@ -14,8 +16,6 @@ from handover_tui.sources.notes.blocks import (
     words_of,
 )
 from handover_tui.sources.notes.topics import Topic, is_plain_label, topic_of_label
-from handover_tui.text.cues import command_verb
-from handover_tui.text.lexicon import words
 
 LONGEST_ITEM = 420
 """Characters. An item stops at the last whole sentence that fits, but always has its first."""

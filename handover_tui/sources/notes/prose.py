@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from handover_tui.judge.offline.cues import Cue, cue_among, is_question, own_cue
+from handover_tui.judge.offline.lexicon import shown
 from handover_tui.sources.notes.blocks import Block, Passage, size_of, split_label
 from handover_tui.sources.notes.picks import (
     LONGEST_ITEM,
@@ -13,8 +15,6 @@ from handover_tui.sources.notes.picks import (
     subject_of,
 )
 from handover_tui.sources.notes.topics import KINDS, LISTED, Topic, says_nothing, topic_of_label, topics_of
-from handover_tui.text.cues import Cue, cue_among, is_question, own_cue
-from handover_tui.text.lexicon import shown
 
 Cues = Mapping[str, list[str]]
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from itertools import takewhile, zip_longest
 
+from handover_tui.judge.offline.cues import command_verb
 from handover_tui.sources.notes.blocks import Block, Passage, Section, size_of
 from handover_tui.sources.notes.doubts import LIKELY, doubts_in, pick_of
 from handover_tui.sources.notes.items import (
@@ -44,7 +45,6 @@ from handover_tui.sources.notes.topics import (
     topic_of_label,
     with_topics,
 )
-from handover_tui.text.cues import command_verb
 
 MOST_UNSORTED = 8
 _SHORT_STEP = 120

@@ -3,11 +3,11 @@
 import re
 from itertools import takewhile
 
+from handover_tui.judge.offline.cues import command_verb
 from handover_tui.sources.notes.blocks import Block, Passage
 from handover_tui.sources.notes.items import breaks_away
 from handover_tui.sources.notes.picks import TALLEST_ITEM, fitting, subject_of
 from handover_tui.sources.notes.topics import Topic, is_topic_name, topic_of_label
-from handover_tui.text.cues import command_verb
 
 LONGEST_STEP = 300
 _NUMBERED = re.compile(r"\d|(?:\w{1,9} )?#?[A-Z]?-?\d{1,5}\W{1,4}\S+ \S+ \S")

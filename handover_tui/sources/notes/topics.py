@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from handover_tui.judge.offline.cues import classify
+from handover_tui.judge.offline.lexicon import BREAK, Hit, find, fold, words
 from handover_tui.sources.notes.blocks import Section
-from handover_tui.text.cues import classify
-from handover_tui.text.lexicon import BREAK, Hit, find, fold, words
 
 KINDS = {
     "promised": "constraint",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from handover_tui.sources.turns import NO_ARGUMENTS, Speaker, Turn
-from handover_tui.text.json_repair import loads_leniently
+from handover_tui.text.json_input import loads_leniently
 
 Shape = Literal["lines", "json", "text"]
 Table = dict[str, Any]

@@ -1,0 +1,154 @@
+"""A text as the words that matching sees: no case, no Markdown, no line breaks."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from handover_tui.text.sentences import UNSPACED
+
+LONGEST = 20_000
+"""Matching reads this many characters of a text. Equality is still decided on all of it."""
+
+_KANA = "\u3041-\u309f"
+_LETTER = f"[^\\W_{UNSPACED}]"
+WORD = re.compile(
+    f"[{UNSPACED}]++|(?:(?<![\\w-])-(?=\\d))?{_LETTER}++(?:(?:[_'./]|(?<=\\d)[-,:](?=\\d)){_LETTER}++)*+"
+    "|[<>!=]=|(?<![-=])[<>]|[≤≥≠$€£¥%]"
+)
+_IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
+_STEMS_OF_RUN = re.compile(f"[^{_KANA}]+").findall
+_LINE_MARKS = re.compile(
+    r"(?m)^[ \t]*+(?:>[ \t]*+)*+(?:(?:[-*+•]|\d{1,3}[.)]|#{1,6})[ \t]++(?:\[[ xX]\] )?)?"
+)
+ASIDE = re.compile(
+    r"(?i), (?=(?:i|it|we|they|that|there)\b|the \w+(?: \w+)? (?:is|are|can|will|\w+s)\b)"
+    r"|, (?=\w+ (?:is|are|has|have|will|said|needs|wants)\b)"
+    r"|,? (?:because|since|so that|otherwise) |, (?:so|as) | [—–-] | \("
+)
+"""Where a sentence goes on to a reason or a remark."""
+_MEASURE = re.compile(r"([\d.]{1,12})(ms|[kmgt]b)").fullmatch
+_THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?").fullmatch
+
+
+def word_set(listing: str) -> frozenset[str]:
+    return frozenset(listing.split())
+
+
+# Words of force and negation are here too: a softened or reversed rule must still find its original.
+_EMPTY = word_set("""
+    a about after again all also always am an and any anything are as at avoid be because been before being
+    both but by can cannot could did do does each either else even ever every for from had has have he her
+    here his how i ideally if in instead into is it its just let like may me might more must my need needs
+    never no nor not now of off ok okay on only onto or our out over please possible prefer preferably rather
+    really shall she should so some still such sure than that the their them then there these they this those
+    through to too try under unless until up us very via want wants was we were what when where whether which
+    while who why will with without would yet you your ah btw hey itself myself oh
+    themselves whatever yourself
+""")
+_NUMBER_WORDS = {
+    word: str(value)
+    for value, word in enumerate(
+        ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"), 2
+    )
+}
+_RESPELLED = {
+    "can't": ("can", "not"),
+    "cannot": ("can", "not"),
+    "won't": ("will", "not"),
+    "dont": ("do", "not"),
+    **{word: (digits,) for word, digits in _NUMBER_WORDS.items()},
+}
+IRREGULAR = {
+    word: group.split()[0]
+    for group in (
+        "break broke broken", "bring brought", "build built", "choose chose chosen", "find found",
+        "freeze froze frozen", "get got", "give gave given", "hide hid hidden", "hold held", "keep kept",
+        "leave left", "lose lost", "make made", "overwrite overwrote overwritten", "pay paid",
+        "rebuild rebuilt", "rewrite rewrote rewritten", "run ran", "send sent", "show shown",
+        "take took taken", "throw threw thrown", "write wrote written",
+    )
+    for word in group.split()[1:]
+}  # fmt: skip
+# Words that people and summaries use for one another all the time.
+_SYNONYMS = (
+    "change alter edit modify touch unchanged untouched", "delete erase remove", "folder dir directory",
+    "repo repository", "database db", "config configuration", "doc documentation", "dependency dep",
+    "production prod", "environment env",
+)  # fmt: skip
+_ENDINGS = ("ations", "ation", "ments", "ment", "ings", "ing", "ies", "ied", "ed", "es", "ly", "s")
+
+
+def folded(text: str) -> str:
+    """Lower case, with one spelling for each character and no list, quote or heading marks."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("’", "'")
+    if "\n" in text or not text[:1].isalpha():
+        text = _LINE_MARKS.sub("", text)
+    return text.lower()
+
+
+def words(text: str) -> list[str]:
+    found: list[str] = []
+    for word in WORD.findall(folded(text)):
+        if word in _RESPELLED:
+            found += _RESPELLED[word]
+        elif "'" in word:
+            found += (word[:-3], "not") if word.endswith("n't") else (word.partition("'")[0],)
+        elif word[0].isdigit() and (measure := _MEASURE(word)):
+            found += measure.groups()
+        elif "," in word and _THOUSANDS(word):
+            found.append(word.replace(",", ""))
+        elif not word.isascii() and found and _IS_UNSPACED(word) and _IS_UNSPACED(found[-1]):
+            found[-1] += word  # These scripts wrap anywhere.
+        else:
+            found.append(word)
+    return found
+
+
+def plain(text: str) -> str:
+    """Equal for two texts that differ only in case, punctuation, Markdown marks or wrapping."""
+    if len(text) > LONGEST:
+        text = " ".join(text.split())
+    return " ".join(words(text[:LONGEST])) + text[LONGEST:] or text.strip()
+
+
+def terms(text: str) -> list[str]:
+    """What the text is about, in order: stems of its content words."""
+    return terms_of(words(text[:LONGEST]))
+
+
+def terms_of(found: list[str]) -> list[str]:
+    return [term for word in found for term in word_terms(word)]
+
+
+@lru_cache(maxsize=1 << 16)
+def word_terms(word: str) -> tuple[str, ...]:
+    if word in _EMPTY:
+        return ()
+    if _IS_UNSPACED(word):
+        # Hiragana is mostly particles and endings.
+        runs = _STEMS_OF_RUN(word) or ([word] if len(word) > 3 else [])
+        return tuple(run[at : at + 2] for run in runs for at in range(max(1, len(run) - 1)))
+    if not word.isalpha():
+        return (word.removesuffix(".00"),)
+    stem = _stem(IRREGULAR.get(word, word))
+    return (_SHARED_STEMS.get(stem, stem),)
+
+
+def _stem(word: str) -> str:
+    for ending in _ENDINGS:
+        if word.endswith(ending) and len(word) - len(ending) >= 2 + (word[0] != "u") and word[-2:] != "ss":
+            word = word[: -len(ending)] + {"ie": "y", "at": "at"}.get(ending[:2], "")
+            break
+    word = word.removesuffix("e") if len(word) > 2 else word
+    if len(word) > 5 and word.endswith("er"):
+        word = word[:-4] if word.endswith("erer") else word[:-2]
+    return word[:-1] if len(word) > 2 and word[-1] == word[-2] else word
+
+
+_SHARED_STEMS = {_stem(word): _stem(group.split()[0]) for group in _SYNONYMS for word in group.split()}
+
+
+def overlap(first: frozenset[str], second: frozenset[str]) -> float:
+    """Dice's coefficient: 1 for the same terms, 0 for none in common."""
+    return 2 * len(first & second) / (len(first) + len(second) or 1)
