@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from handover_tui.compare.findings import Finding
+from handover_tui.compare.hop_findings import Finding
 from handover_tui.record.canonical import Json
 from handover_tui.record.reading import read_json
 from handover_tui.system.clock import timestamp

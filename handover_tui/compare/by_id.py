@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from handover_tui.compare.findings import Finding, Problem
+from handover_tui.compare.hop_findings import Finding, Problem
 from handover_tui.compare.threads import Carried, Cell, Thread
 from handover_tui.record.model import Entry, Record
 

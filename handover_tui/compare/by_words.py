@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from handover_tui.compare.findings import Finding, Problem
 from handover_tui.compare.hop import Hop
+from handover_tui.compare.hop_findings import Finding, Problem
 from handover_tui.compare.passages import paragraphs_of_draft
 from handover_tui.compare.threads import BINDING_KINDS, Carried, Cell, Thread
 from handover_tui.compare.tracing import Sought, Trace, Tracer, forbids_by_kind

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from handover_tui.compare.acknowledgements import Acknowledgements
 from handover_tui.compare.by_id import follow_by_id
-from handover_tui.compare.findings import Finding
 from handover_tui.compare.gathering import read_history, read_hops
 from handover_tui.compare.hop import Hop
+from handover_tui.compare.hop_findings import Finding
 from handover_tui.compare.links import in_order, is_fresh_start, link
 from handover_tui.compare.threads import Carried, Cell, Thread
 from handover_tui.system.errors import HandoverError

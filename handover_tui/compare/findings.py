@@ -1,55 +1,111 @@
-"""What is wrong at a hop."""
+"""The one kind of finding. The audit, chains and the review's checks all report with it."""
 
-from dataclasses import dataclass
-from hashlib import sha256
-from typing import TYPE_CHECKING, Literal, get_args
+from collections.abc import Collection
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 if TYPE_CHECKING:
     from handover_tui.compare.threads import Thread
+    from handover_tui.judge.protocol import Authority
+    from handover_tui.record.draft import DraftEntry
 
-Problem = Literal[
-    "reversed", "dropped", "weakened", "reworded",
-    "invalid", "unreadable", "broken_link", "gap", "fork", "task_changed", "goal_changed", "unchecked",
+Severity = Literal["red", "amber", "ok"]
+"""Red blocks sign-off and fails a gate. It is for what code proved, or a person or a model affirmed."""
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+
+StatementProblem = Literal[
+    "reversed", "dropped", "missing", "weakened", "reworded", "unsupported", "goal_changed", "unsure",
 ]  # fmt: skip
-_RANKS = {problem: rank for rank, problem in enumerate(get_args(Problem))}
+"""What became of a statement. A hop has `dropped` it; a handoff is `missing` what its log says."""
+
+HopProblem = Literal[
+    "invalid", "unreadable", "unread", "broken_link", "gap", "fork", "task_changed", "unchecked",
+]  # fmt: skip
+"""What is wrong with an input as a whole. `unread` is a part of it that was not compared."""
+
+ReviewProblem = Literal[
+    "unsorted", "secret", "no_goal", "empty", "statistics", "left_out", "over_limit", "history",
+    "unconfirmed", "no_next_action", "no_source", "no_reason", "no_transcript", "continuity", "waived",
+    "record_check", "note_too_long", "prompt_too_long", "duplicate", "changed_on_disk", "dirty_tree",
+    "missing_files", "audit",
+]  # fmt: skip
+"""Which of the review's checks speaks. One that passes has the severity `ok`."""
+
+Problem = StatementProblem | HopProblem | ReviewProblem
 
 
-@dataclass(eq=False)
+class Quote(NamedTuple):
+    """Words of a source, verbatim."""
+
+    speaker: str
+    text: str
+    ref: str
+
+
+@dataclass(frozen=True)
 class Finding:
-    hop: int
-    """The position in the chain, from 0."""
-    change: Problem
-    statement: str
-    """The rule as it was, or what is wrong with the hop."""
+    problem: Problem
+    severity: Severity
+    text: str
+    """The statement that it is about, or else what is wrong."""
+    mend: str = ""
+    """The id of the review's action that mends it."""
+    keys: Collection[int] = ()
+    """The review's items that cause it."""
+    advice: str = ""
+    waiver: str = ""
+    """What the record calls it when it is waived. Without this, it can't be."""
+    category: str = ""
+    """What `add` should offer."""
+    _: KW_ONLY
     why: str = ""
+    ref: str = ""
+    """Where the statement was made."""
     now: str = ""
-    """What the rule or goal became."""
-    severe: bool = True
-    negotiable: bool = False
-    """Found by matching words, or a matter of intent, so that a person may acknowledge it."""
-    acknowledged: bool = False
+    """What the statement became."""
+    quote: Quote | None = None
+    """What the log says."""
+    nearest: tuple[Quote, ...] = ()
+    """For an unsure statement, the passages that may carry it."""
+    by: "Authority | None" = None
+    """Who judged. None if code proved it."""
+    item_id: str | None = None
+    """The handoff's item that is concerned."""
+    proposal: "DraftEntry | None" = None
+    """The source's entry, ready to add verbatim."""
+    hop: int = 0
+    """Its position in a chain."""
     thread: "Thread | None" = None
+    key: str = ""
+    """What `--acknowledge` calls it. Without this, it can't be acknowledged."""
+    acknowledged: bool = False
 
     @property
     def blocking(self) -> bool:
-        return self.severe and not self.acknowledged
+        return self.severity == "red" and not self.acknowledged
 
     @property
     def word(self) -> str:
-        return self.change.replace("_", " ")
+        return self.problem.replace("_", " ")
 
     @property
     def mark(self) -> str:
-        return "✓" if self.acknowledged else "✗" if self.severe else "!"
+        if self.acknowledged or self.severity == "ok":
+            return "✓"
+        if self.severity == "red":
+            return "✗"
+        return "?" if self.problem == "unsure" else "!"
 
     @property
-    def key(self) -> str:
-        """The same for the same loss, however the notes are named, wrapped or counted."""
-        from handover_tui.judge.offline.terms import plain
+    def message(self) -> str:
+        """What a list of findings shows for it."""
+        return f"{self.word}: {self.text}" if self.problem in get_args(StatementProblem) else self.text
 
-        loss = "\0".join((self.change, plain(self.statement), plain(self.now)))
-        return sha256(loss.encode("utf-8", "replace")).hexdigest()[:10]
-
-    @property
-    def rank(self) -> tuple[bool, bool, int, int]:
-        return self.acknowledged, not self.severe, _RANKS[self.change], self.hop
+    def is_waived(self, waivers: Collection[str]) -> bool:
+        """A waived statement stays waived when another judge gives it another verdict."""
+        if self.problem not in get_args(StatementProblem):
+            return bool(self.waiver) and self.waiver in waivers
+        subject = self.waiver.partition(" ")[2]
+        return bool(subject) and any(
+            f"{verdict} {subject}" in waivers for verdict in get_args(StatementProblem)
+        )

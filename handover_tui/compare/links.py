@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from handover_tui.compare.findings import Finding
 from handover_tui.compare.hop import Hop
+from handover_tui.compare.hop_findings import Finding
 from handover_tui.record.model import Record
 from handover_tui.record.vocabulary import FRESH_START_OP
 from handover_tui.text.display import counted

@@ -4,8 +4,8 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from handover_tui.compare.chain import Chain
-from handover_tui.compare.findings import Finding
 from handover_tui.compare.hop import Hop
+from handover_tui.compare.hop_findings import Finding
 from handover_tui.record.canonical import Json
 from handover_tui.text.display import counted, one_line
 

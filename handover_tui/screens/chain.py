@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 
 from handover_tui.compare.chain import Chain
-from handover_tui.compare.findings import Finding
+from handover_tui.compare.hop_findings import Finding
 from handover_tui.compare.report import safe, verdict
 from handover_tui.compare.restoring import Restorer
 from handover_tui.screens.base import Actions, ActionScreen

@@ -9,7 +9,7 @@ from rich.style import Style
 from textual.strip import Strip
 
 from handover_tui.compare.chain import Chain
-from handover_tui.compare.findings import Finding
+from handover_tui.compare.hop_findings import Finding
 from handover_tui.compare.report import grouped, safe
 from handover_tui.compare.threads import Step, Thread
 from handover_tui.widgets.chain_hops import window

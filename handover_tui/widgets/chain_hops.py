@@ -8,7 +8,7 @@ from textual.message import Message
 from textual.strip import Strip
 
 from handover_tui.compare.chain import Chain
-from handover_tui.compare.findings import Finding
+from handover_tui.compare.hop_findings import Finding
 from handover_tui.compare.report import hop_row
 from handover_tui.text.display import counted
 from handover_tui.widgets.lines import Lines

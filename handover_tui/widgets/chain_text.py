@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from handover_tui.compare.chain import Chain
-from handover_tui.compare.findings import Finding
 from handover_tui.compare.hop import Hop
+from handover_tui.compare.hop_findings import Finding
 from handover_tui.compare.report import safe
 from handover_tui.compare.threads import Thread
 from handover_tui.judge.offline.changes import REWORDED

@@ -4,23 +4,15 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from handover_tui.judge.offline.negation import NEGATES_CLAUSE, NEGATORS
 from handover_tui.judge.offline.terms import LONGEST, folded, terms_of, word_set, word_terms, words
 
-_NEGATORS = word_set("""
-    not never no nothing none nobody neither nor without avoid avoids avoiding avoided stop refrain
-    nicht nie niemals kein keine keinen pas jamais nunca não не нельзя никогда
-""")
-_NEGATES_CLAUSE = re.compile(
-    r"\b(?:forbid(?:den|s)?|prohibit(?:ed|s)?|banned|disallowed|off limits|ruled out|unwanted|be excluded"
-    r"|(?<!are )(?<!be )(?<!get )rejected"
-    r"|not (?:be )?(?:allowed|permitted|ok|okay|acceptable|wanted))\b"
-    r"|ない|ません|禁止|厳禁|不可|べからず|不要|不得|不能|不准|不许|不應|不应|严禁|切勿|请勿|避免|避け|금지|않|지\s?마"
-)
 _NOT_NEGATION = re.compile(
     r"\b(?:not only|no matter|or not|if not|(?:don't|do not|never) (?:forget|hesitate|fail) to)\b"
     r"|なければ(?:ならない|なりません|いけない)"
 )
-_CONTRAST = re.compile(r"\b(?:instead of|rather than)\b")
+_CONTRAST = re.compile(r"\b(?:instead of|rather than|stop)\b")
+_REJECTED = re.compile(r"(?<!are )(?<!be )(?<!get )\brejected\b")
 _KEEP_OUT = re.compile(r"\b(?:keep|stay)s?((?: \S{1,40}){0,4}?) (?:out of|away from)\b")
 _LEAVE_ALONE = re.compile(
     r"\b(?:(?:leave|keep)s?((?: \S{1,40}){1,5}?) (?:alone|as is|untouched|unchanged)"
@@ -105,17 +97,17 @@ class Polarity:
         for clause in _CLAUSE_END.split(_with_plain_negations(text)):
             found = words(clause)
             spelled = " ".join(found)
-            if _NEGATES_CLAUSE.search(spelled) or "nothing" in found:
-                start, found = 0, _NEGATES_CLAUSE.sub(" ", spelled).split()
+            if NEGATES_CLAUSE.search(spelled) or "nothing" in found:
+                start, found = 0, NEGATES_CLAUSE.sub(" ", spelled).split()
             else:
-                start = next((at for at, word in enumerate(found) if word in _NEGATORS), len(found))
+                start = next((at for at, word in enumerate(found) if word in NEGATORS), len(found))
             affirmed.update(terms_of(found[:start]))
             if "without" in found[start + 1 :]:  # "Never X without Y" asks for Y, and leaves X open.
                 condition = found.index("without", start + 1)
                 affirmed.update(terms_of(found[condition:]))
                 conditional.update(terms_of(found[start:condition]))
                 continue
-            scope = terms_of([word for word in found[start:] if word not in _NEGATORS])
+            scope = terms_of([word for word in found[start:] if word not in NEGATORS])
             if scope := [term for term in scope if term not in _LIGHT] or scope:
                 scopes.append(scope)
         negated = frozenset(conditional).union(*scopes)
@@ -140,6 +132,7 @@ def is_negative(text: str) -> bool:
 def _with_plain_negations(text: str) -> str:
     """With "not" where an idiom negates, and without it where an idiom does not."""
     text = _CONTRAST.sub("not", _NOT_NEGATION.sub(" ", folded(text[:LONGEST])))
+    text = _REJECTED.sub("ruled out", text)
     if "out of" in text or "away from" in text:
         text = _KEEP_OUT.sub(r"not\1 in", text)
     if any(word in text for word in ("alone", "as is", "untouched", "unchanged", "the same")):
@@ -148,7 +141,7 @@ def _with_plain_negations(text: str) -> str:
 
 
 def _negates(found: list[str]) -> bool:
-    return not _NEGATORS.isdisjoint(found) or bool(_NEGATES_CLAUSE.search(" ".join(found)))
+    return not NEGATORS.isdisjoint(found) or bool(NEGATES_CLAUSE.search(" ".join(found)))
 
 
 def figures(found: list[str]) -> list[str]:
