@@ -11,8 +11,7 @@ from typing import Any, BinaryIO
 from handover_tui.sources.json_lines import NOT_JSON, JsonLines
 from handover_tui.sources.readers import readers
 from handover_tui.sources.readers.base import Reader, Reading, Shape, tables
-from handover_tui.sources.request import Request
-from handover_tui.sources.source import Conversation, ExcerptLine, Source
+from handover_tui.sources.source import Conversation, ExcerptLine, Request, Source
 from handover_tui.sources.turns import Turn, place_of
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.limits import MAX_DOCUMENT_BYTES, MAX_ITEMS

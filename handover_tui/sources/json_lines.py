@@ -7,8 +7,8 @@ from typing import Any, BinaryIO
 
 from pydantic_core import from_json
 
-from handover_tui.sources.request import Progress
 from handover_tui.sources.sniffing import is_framing
+from handover_tui.sources.source import Progress
 from handover_tui.system.limits import MAX_DOCUMENT_BYTES
 from handover_tui.text.decoding import decode_line
 from handover_tui.text.json_input import loads_leniently, without_slips

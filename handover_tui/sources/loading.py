@@ -6,10 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
+from handover_tui.judge import judge_for
+from handover_tui.judge.protocol import Judge
 from handover_tui.record.draft import parse_draft
 from handover_tui.sources import sniffing
-from handover_tui.sources.request import Progress, Request
-from handover_tui.sources.source import Source
+from handover_tui.sources.source import Progress, Request, Source
 from handover_tui.system.config import Config
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.files import STDIN, display_name, open_input, read_bytes
@@ -31,9 +32,11 @@ def load(
     pick: str | None = None,
     store: Path | None = None,
     config: Config | None = None,
+    judge: Judge | None = None,
     progress: Progress | None = None,
 ) -> Source:
-    """`progress` is told what fraction of a large log has been read."""
+    """`judge` defaults to the configured one. `progress` is told what fraction of a large log is read."""
+    config = config or Config()
     wanted = _known_format(format_name)
     request = Request(
         display_name(path),
@@ -41,7 +44,8 @@ def load(
         None if wanted == SUPPORT else wanted,
         pick,
         store,
-        config or Config(),
+        config,
+        judge or judge_for(config),
         progress,
         as_support=wanted == SUPPORT,
     )

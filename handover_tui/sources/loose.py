@@ -8,8 +8,8 @@ from typing import Any
 from handover_tui.judge.offline.cues import classify
 from handover_tui.record.draft import Draft, DraftTask
 from handover_tui.record.vocabulary import KINDS, UNSPECIFIED
-from handover_tui.sources.extraction.items import Items
-from handover_tui.sources.request import Request
+from handover_tui.sources.items import Items
+from handover_tui.sources.source import Request
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.limits import MAX_ITEMS
 from handover_tui.text.sentences import split_sentences

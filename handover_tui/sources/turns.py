@@ -1,8 +1,12 @@
-"""The neutral form of a conversation. Every log reader yields it, so extraction is written once."""
+"""Turns, the neutral form of a conversation that every reader yields, and how they are cut into passages."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
+
+from handover_tui.text.passages import Outcome, Passage
+from handover_tui.text.sentences import split_sentences
 
 Speaker = Literal["human", "agent", "tool", "machine"]
 """Who really spoke. `human` is the user or customer; `machine` is a harness, even in the user's role."""
@@ -40,6 +44,12 @@ class Turn(NamedTuple):
         return place_of(self.ref)
 
     @property
+    def outcome(self) -> Outcome:
+        if self.kind != "result":
+            return "unknown"
+        return "failed" if self.failed else "done"
+
+    @property
     def label(self) -> str:
         """The speaker, as shown beside a quote."""
         if self.kind == "call":
@@ -54,3 +64,22 @@ def place_of(ref: str) -> int:
     tail = ref[max(ref.rfind(":"), ref.rfind("#")) + 1 :]
     digits = tail.removeprefix("turn-").partition("-")[0]
     return int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 12 else 0
+
+
+_LINE = re.compile(r"^[^\S\n]*+(?:([-*•+]|\d{1,3}[.)]) +)?(.+)", re.MULTILINE)
+
+
+def passages_of(turns: Iterable[Turn]) -> Iterator[Passage]:
+    """A call or a result is one passage. `block` is the position of the turn."""
+    for block, turn in enumerate(turns):
+        if turn.kind in ("call", "result"):
+            yield Passage(
+                turn.text, turn.ref, turn.kind, turn.speaker, 0, len(turn.text), block,
+                tool=turn.tool, outcome=turn.outcome,
+            )  # fmt: skip
+            continue
+        for line in _LINE.finditer(turn.text):
+            for start, end in split_sentences(line[2]):
+                start, end = line.start(2) + start, line.start(2) + end
+                text = turn.text[start:end]
+                yield Passage(text, turn.ref, "sentence", turn.speaker, start, end, block, tool=turn.tool)

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from handover_tui.judge.offline.cues import classify, is_question, own_cue
+from handover_tui.judge.offline.phrases import LONGEST_SENTENCE
 from handover_tui.sources.extraction import log_cues as cues
-from handover_tui.sources.extraction.items import Items, clipped, ends_of, items_under, sentences
-from handover_tui.sources.extraction.phrases import LONGEST_SENTENCE
+from handover_tui.sources.items import Items, clipped, ends_of, items_under, sentences
 from handover_tui.sources.readers.base import gist, string
 from handover_tui.sources.turns import Turn
 

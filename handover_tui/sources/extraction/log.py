@@ -7,10 +7,10 @@ from itertools import islice
 from handover_tui.record.draft import Draft, DraftTask
 from handover_tui.sources.extraction import log_cues as cues
 from handover_tui.sources.extraction.human import NOT_CHOSEN, add_human, goal_of, is_substantial, opening
-from handover_tui.sources.extraction.items import Items, clipped, ends_of, items_under, sentences
 from handover_tui.sources.extraction.work import Work
+from handover_tui.sources.items import Items, clipped, ends_of, items_under, sentences
 from handover_tui.sources.readers.base import Reading, gist
-from handover_tui.sources.request import Request
+from handover_tui.sources.source import Request
 from handover_tui.sources.turns import ASIDE, Turn
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import counted

@@ -2,7 +2,7 @@
 
 # ruff: noqa: E501 (a phrase cannot be split over lines)
 
-from handover_tui.sources.extraction.phrases import Phrases
+from handover_tui.judge.offline.phrases import Phrases
 
 PROHIBITION = Phrases(r"""
 (?<!\bi )(?<!they )(?<!that )(?<!which )(don't|do not) (?!know|think|see|understand|get|have|remember|seem|mind)\w+

@@ -8,12 +8,12 @@ from handover_tui.record.draft import Draft, DraftTask
 from handover_tui.sources.extraction import support_cues as cues
 from handover_tui.sources.extraction import support_tools as tools
 from handover_tui.sources.extraction import support_words as words
-from handover_tui.sources.extraction.items import Items, clipped, ends_of, sentences
 from handover_tui.sources.extraction.support_ids import key_ids
 from handover_tui.sources.extraction.support_words import Said
 from handover_tui.sources.extraction.tool_names import as_attempt
+from handover_tui.sources.items import Items, clipped, ends_of, sentences
 from handover_tui.sources.readers.base import Reading, string
-from handover_tui.sources.request import Request
+from handover_tui.sources.source import Request
 from handover_tui.sources.turns import Turn
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import counted

@@ -2,7 +2,7 @@
 
 # ruff: noqa: E501 (a phrase cannot be split over lines)
 
-from handover_tui.sources.extraction.phrases import Phrases
+from handover_tui.judge.offline.phrases import Phrases
 
 # Telling a support chat from an agent's log.
 SUPPORT_ROLE = Phrases(r"""

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from handover_tui.judge.offline.shortening import tagged
 from handover_tui.sources.extraction import support_cues as cues
-from handover_tui.sources.extraction.items import clipped
 from handover_tui.sources.extraction.tool_names import as_attempt, as_done, words_of
+from handover_tui.sources.items import clipped
 from handover_tui.sources.readers.base import embedded, identifier, string, table, tables
 from handover_tui.sources.turns import Turn
 

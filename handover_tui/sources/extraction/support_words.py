@@ -5,11 +5,11 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from handover_tui.judge.offline.cues import is_question
+from handover_tui.judge.offline.phrases import Phrases
 from handover_tui.judge.offline.terms import terms
 from handover_tui.sources.extraction import support_cues as cues
-from handover_tui.sources.extraction.items import clipped, sentences
-from handover_tui.sources.extraction.phrases import Phrases
 from handover_tui.sources.extraction.support_tools import MONEY, id_tokens, succeeded
+from handover_tui.sources.items import clipped, sentences
 from handover_tui.sources.turns import Turn
 
 ASSURED = "an assurance"

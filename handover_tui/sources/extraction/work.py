@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from handover_tui.sources.extraction import log_cues as cues
-from handover_tui.sources.extraction.items import Items, clipped, ends_of
+from handover_tui.sources.items import Items, clipped, ends_of
 from handover_tui.sources.readers.base import Reading, gist, identifier, string, tables
 from handover_tui.sources.turns import Turn
 from handover_tui.text.display import counted

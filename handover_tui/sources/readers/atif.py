@@ -10,6 +10,7 @@ from handover_tui.sources.readers.base import (
     Table,
     call_turn,
     embedded,
+    has_failed,
     output_of,
     result_turn,
     string,
@@ -17,7 +18,6 @@ from handover_tui.sources.readers.base import (
     tables,
     text_of,
 )
-from handover_tui.sources.readers.outcomes import has_failed
 from handover_tui.sources.readers.voices import user_turns
 from handover_tui.sources.turns import Turn
 

@@ -1,6 +1,7 @@
-"""What a reader is, and safe access to JSON whose shape nobody promised."""
+"""What a reader is, and what all readers use: safe access to JSON of any shape, and the makers of turns."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -17,6 +18,17 @@ Records = Iterator[tuple[int, Table]]
 UNKNOWN_RECORD = "of an unknown type"
 _GIST_KEYS = ("command", "cmd", "keystrokes", "file_path", "filePath", "path", "pattern", "query", "url")
 _MOST_OPEN_CALLS = 1000
+_EXIT_CODE = re.compile(
+    r"^\[?(?:Process exited with code|Exit code:?|(?:The c|C)ommand (?:finished|completed) with exit code) "
+    r"(-?\d{1,4})\b",
+    re.MULTILINE | re.IGNORECASE,
+)
+_ERROR = re.compile(
+    r"\s{0,20}(?:(?:error|failed|failure|fatal|exception)\b(?!: \(none\))|traceback \(most recent|"
+    r"\w{1,40}(?:error|exception)[:(]|apply_patch verification failed|execution error|<tool_use_error>)",
+    re.IGNORECASE,
+)
+_EDGE = 2000
 
 
 @dataclass
@@ -110,6 +122,23 @@ def gist(arguments: Mapping[str, Any]) -> str:
     if list(arguments) == ["input"]:
         return output_of(arguments["input"])
     return json.dumps(dict(arguments), ensure_ascii=False) if arguments else ""
+
+
+def has_failed(output: str) -> bool:
+    """Whether a tool's result is a failure, in formats that have no flag for it."""
+    if code := _EXIT_CODE.search(output, 0, _EDGE) or _EXIT_CODE.search(output, max(0, len(output) - 400)):
+        return code[1] != "0"
+    if _ERROR.match(output):
+        return True
+    fields = table(embedded(output)) if len(output) < 100_000 else {}
+    return bool(
+        fields.get("error")
+        or table(fields.get("metadata")).get("exit_code")
+        or fields.get("exit_code")
+        or fields.get("success") is False
+        or fields.get("ok") is False
+        or fields.get("status") == "error"
+    )
 
 
 def call_turn(tool: object, arguments: object, ref: str, speaker: Speaker = "agent") -> Turn:

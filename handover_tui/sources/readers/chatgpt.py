@@ -10,13 +10,13 @@ from handover_tui.sources.readers.base import (
     Reading,
     Table,
     call_turn,
+    has_failed,
     result_turn,
     string,
     table,
     tables,
     text_of,
 )
-from handover_tui.sources.readers.outcomes import has_failed
 from handover_tui.sources.turns import Turn
 
 _CITATION = re.compile("\ue200[^\ue200\ue201]*\ue201|[\ue200-\ue206]")

@@ -11,6 +11,7 @@ from handover_tui.sources.readers.base import (
     Table,
     call_turn,
     embedded,
+    has_failed,
     output_of,
     result_turn,
     rewind_turn,
@@ -19,7 +20,6 @@ from handover_tui.sources.readers.base import (
     tables,
     text_of,
 )
-from handover_tui.sources.readers.outcomes import has_failed
 from handover_tui.sources.readers.voices import user_turns
 from handover_tui.sources.turns import Turn
 

@@ -10,6 +10,7 @@ from handover_tui.sources.readers.base import (
     Records,
     Table,
     call_turn,
+    has_failed,
     identifier,
     output_of,
     result_turn,
@@ -18,7 +19,6 @@ from handover_tui.sources.readers.base import (
     tables,
     text_of,
 )
-from handover_tui.sources.readers.outcomes import has_failed
 from handover_tui.sources.readers.voices import user_turns
 from handover_tui.sources.turns import Turn
 

@@ -12,6 +12,7 @@ from handover_tui.sources.readers.base import (
     Table,
     call_turn,
     embedded,
+    has_failed,
     identifier,
     output_of,
     result_turn,
@@ -20,7 +21,6 @@ from handover_tui.sources.readers.base import (
     tables,
     text_of,
 )
-from handover_tui.sources.readers.outcomes import has_failed
 from handover_tui.sources.readers.voices import user_turns
 from handover_tui.sources.turns import Speaker, Turn
 

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from handover_tui.sources.readers.base import Reader, Reading, call_turn, result_turn
+from handover_tui.sources.readers.base import Reader, Reading, call_turn, has_failed, result_turn
 from handover_tui.sources.readers.html_text import plain_text
-from handover_tui.sources.readers.outcomes import has_failed
 from handover_tui.sources.readers.voices import user_turns
 from handover_tui.sources.turns import Turn
 

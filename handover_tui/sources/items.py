@@ -7,7 +7,7 @@ from typing import Any
 from handover_tui.record.draft import Draft, DraftEntry, DraftObservation, DraftSource, DraftTask, ReviewLog
 from handover_tui.record.vocabulary import BACKGROUND, PROMISE_PREFIX, Reason
 from handover_tui.sources.readers.base import Reading
-from handover_tui.sources.request import Request
+from handover_tui.sources.source import Request
 from handover_tui.text.sentences import split_sentences
 
 LONGEST_INLINE = 600
