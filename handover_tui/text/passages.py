@@ -15,7 +15,7 @@ class Passage:
     """A sentence, heading, table row, code block, front-matter field, tool call or tool result."""
 
     text: str
-    """Word for word, with wrapped lines joined and without list or quote markers."""
+    """Word for word, with wrapped lines joined and without list, check box or quote markers."""
     ref: str = ""
     """`NAME:LINE`, `NAME:FIRST-LAST` or `NAME#turn-N`."""
     form: Form = "sentence"
@@ -36,6 +36,22 @@ class Passage:
     tool: str = ""
     outcome: Outcome = "unknown"
     """Of a call or result, by its exit code or error flag."""
+    lines: tuple[int, int] = (0, 0)
+    """Its first and last line in a note, counted from 1."""
+    parent: int | None = None
+    """The `block` that it stands under: an item, a lead-in, or else the nearest heading above."""
+    level: int = 0
+    """A heading's level. Of anything else, the number of list items that it is nested in."""
+    cells: tuple[tuple[str, str], ...] = ()
+    """A table row's cells, each after its column's name. The row of names has none."""
+    unticked: bool = False
+    """Its item has an empty check box."""
+    said_as: Literal["message", "refusal", "answer", "summary"] = "message"
+    """The kind of turn that it is from."""
+    quoted: bool = False
+    """Inside a block quote, or pasted output."""
+    fenced: bool = False
+    """Prose inside a code fence, such as a prompt to be pasted."""
 
     @property
     def is_live(self) -> bool:

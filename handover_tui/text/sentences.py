@@ -1,4 +1,4 @@
-"""Sentence boundaries in technical prose."""
+"""Sentence and clause boundaries in technical prose."""
 
 import re
 
@@ -16,6 +16,10 @@ _MARKS = re.compile(
     r"""|(?P<stop>[.!?][*_~"'”’»)\]]{0,6}(?=\s|\Z))"""
     r"|(?P<wide>[。！？]{1,6}(?:[」』）”]|\*\*(?=\s|\Z)){0,4})"
     r"|(?P<line>\n(?=[ \t]{0,40}(?:\n|[-*+•] |\d{1,3}[.)] |#{1,6} ))))"
+)
+_CLAUSE_MARKS = re.compile(
+    r"(?=[`(;:,；：、，—–→ ])(?:`[^`\n]{1,400}`|\([^()\n]{1,200}\)"
+    r"|(?P<strong>[;:](?:\*\*)?(?=\s)|[；：—→]| (?:–|--?|->)(?= ))|(?P<comma>,(?=\s)|[、，]))"
 )
 _WORD_BEFORE = re.compile(r"[\w.]{1,12}\Z")
 _LIST_NUMBER = re.compile(r"[\s*#(]*\d{1,3}")
@@ -39,6 +43,31 @@ def split_sentences(text: str) -> list[tuple[int, int]]:
         start = end
     _add_trimmed(spans, text, start, len(text))
     return spans
+
+
+def clauses(text: str, *, commas: bool = False) -> list[str]:
+    return [text[start:end] for start, end in split_clauses(text, commas=commas)]
+
+
+def split_clauses(text: str, *, commas: bool = False) -> list[tuple[int, int]]:
+    """The span of each clause, without the marks between them.
+
+    A clause ends with its sentence, or at a semicolon, colon, dash or arrow outside code and brackets.
+    With `commas`, it ends at a comma too.
+    """
+    spans: list[tuple[int, int]] = []
+    for start, end in split_sentences(text):
+        for mark in _CLAUSE_MARKS.finditer(text, start, end):
+            if mark["strong"] or (commas and mark["comma"]):
+                _add_trimmed(spans, text, start, mark.start())
+                start = mark.end()
+        _add_trimmed(spans, text, start, end)
+    return spans
+
+
+def is_unspaced(character: str) -> bool:
+    """Chinese or Japanese, punctuation included. A regex for such ranges takes milliseconds to compile."""
+    return "\u3000" <= character <= "\u9fff" or "\uff00" <= character <= "\uffef"
 
 
 def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:

@@ -6,6 +6,7 @@ from itertools import dropwhile
 from typing import NamedTuple
 
 from handover_tui.judge.offline.lexicon import BREAK, CODE, Hit, find, fold, shown, words
+from handover_tui.text.sentences import clauses
 
 
 class Cue(NamedTuple):
@@ -33,12 +34,32 @@ _RULE_KINDS = ("prohibition", "constraint", "permission")
 _MENTION = re.compile(r'(?<=[\w,] )(?:"[^"\n]{1,200}"|“[^“”\n]{1,200}”)|~~[^~\n]{1,400}~~')
 _REPORTED = re.compile(r"(?i)\b(?:said|says|asked|wrote|told \w{1,9}|instructed|insisted),? [\"“]")
 _NO_COMMAND = re.compile(r' ?(?:[/+=]|"[^"]{1,40}" )')
-_CLAUSE_END = re.compile(r"[:;—→]| -{1,2} |\*\* | \| |\. (?=[A-Z])")
 
 
 def classify(sentence: str, extra: Mapping[str, list[str]] | None = None) -> Cue | None:
     """`extra` holds the user's own phrases by kind, which come before ours."""
     return own_cue(sentence, extra) or cue_among(cues_in(sentence), sentence)
+
+
+def rule_cue(sentence: str, extra: Mapping[str, list[str]] | None = None) -> Cue | None:
+    """The one test of whether a sentence, read alone, states a rule. Notes, logs and chats all build on it.
+
+    A rule has a rule's cue ("never", "must", "leave … alone"), or is a command that says when or how
+    ("Run the linter before each commit"). A plain command is a step, and no rule.
+    """
+    hits = cues_in(sentence)
+    return rule_among(own_cue(sentence, extra) or cue_among(hits, sentence), hits, sentence)
+
+
+def rule_among(cue: Cue | None, hits: list[Hit], sentence: str) -> Cue | None:
+    """`rule_cue`, for a caller that has looked the phrases up already."""
+    if cue and cue.confident:
+        return cue if cue.kind in _RULE_KINDS else None
+    tags = {hit.tag for hit in hits}
+    if "limit" in tags and tags.isdisjoint(("pointer", "hedge")) and not is_question(sentence):
+        verb = command_verb(sentence)
+        return Cue("constraint", True, f'an instruction: "{verb}"') if verb else None
+    return None
 
 
 def cues_in(sentence: str) -> list[Hit]:
@@ -82,8 +103,9 @@ def is_question(sentence: str) -> bool:
 
 def command_verb(sentence: str) -> str | None:
     """The verb with which the sentence, or one of its clauses, tells the reader to do something."""
-    clauses = _CLAUSE_END.split(sentence[:1000].replace("`:", "` :"))
-    for clause in clauses:
+    # A bold opening and a table's cell are clauses of their own.
+    pieces = clauses(sentence[:2000].replace("** ", "; ").replace(" | ", "; "))
+    for clause in pieces:
         if _NO_COMMAND.match(clause):
             continue
         parts = [part.split() for part in fold(clause).split(BREAK) if part.strip()]
@@ -92,7 +114,7 @@ def command_verb(sentence: str) -> str | None:
         for part in [*parts[:1], *following]:
             part = list(dropwhile(words("openers").__contains__, part))
             if len(part) > 1 and _commands(
-                part[0].removeprefix("re-"), part[1], opens=clause is clauses[0] and not following
+                part[0].removeprefix("re-"), part[1], opens=clause is pieces[0] and not following
             ):
                 return part[0]
     return None

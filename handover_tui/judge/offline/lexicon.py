@@ -12,6 +12,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from handover_tui.text.sentences import is_unspaced
+
 BREAK = "¦"
 """Stands for the punctuation between clauses in folded text."""
 CODE = "_code_"
@@ -145,11 +147,6 @@ def _languages_of(folded: str) -> Iterator[tuple[str, ...]]:
         yield ("ko",)
     if any(letter <= "я" for letter in letters):
         yield ("ru",)
-
-
-def is_unspaced(character: str) -> bool:
-    """Chinese or Japanese, punctuation included. A regex for such ranges takes milliseconds to compile."""
-    return "\u3000" <= character <= "\u9fff" or "\uff00" <= character <= "\uffef"
 
 
 def find(table: str, folded: str) -> list[Hit]:

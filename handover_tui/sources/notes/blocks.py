@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from handover_tui.judge.offline.cues import command_verb, fold_said
-from handover_tui.judge.offline.lexicon import Hit, find, is_unspaced, words
-from handover_tui.text.sentences import split_sentences
+from handover_tui.judge.offline.lexicon import Hit, find, words
+from handover_tui.text.sentences import is_unspaced, split_sentences
 
 BlockKind = Literal["heading", "paragraph", "item", "row", "code", "field"]
 

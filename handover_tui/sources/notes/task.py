@@ -3,10 +3,11 @@
 import re
 from pathlib import Path
 
-from handover_tui.judge.offline.lexicon import is_unspaced, words
+from handover_tui.judge.offline.lexicon import words
 from handover_tui.sources.notes.blocks import Block, Section, without_bold, words_of
 from handover_tui.sources.notes.picks import LONGEST_ITEM, Pick, Place, fitting
 from handover_tui.sources.notes.topics import is_topic_name, title_of, topics_of
+from handover_tui.text.sentences import is_unspaced
 
 _OPENING_LINES = 20
 _TITLE_PARTS = re.compile(r"( [—–|·/-]{1,2} |: |：|——)")
