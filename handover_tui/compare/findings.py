@@ -27,7 +27,8 @@ ReviewProblem = Literal[
     "unsorted", "secret", "no_goal", "empty", "statistics", "left_out", "over_limit", "history",
     "unconfirmed", "no_next_action", "no_source", "no_reason", "no_transcript", "continuity", "waived",
     "record_check", "note_too_long", "prompt_too_long", "duplicate", "changed_on_disk", "dirty_tree",
-    "missing_files", "audit",
+    "missing_files", "audit", "later_record", "stale", "contradiction", "unsure_passages", "unseen",
+    "changed", "routine", "weak_note", "rehearsal", "unread_input",
 ]  # fmt: skip
 """Which of the review's checks speaks. One that passes has the severity `ok`."""
 
@@ -58,6 +59,8 @@ class Finding:
     category: str = ""
     """What `add` should offer."""
     _: KW_ONLY
+    passages: Collection[int] = ()
+    """Its positions in the document under review."""
     why: str = ""
     ref: str = ""
     """Where the statement was made."""
