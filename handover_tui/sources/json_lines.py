@@ -1,5 +1,7 @@
 """Streams a JSON Lines log, skipping and counting what can't be read."""
 
+import codecs
+import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -7,16 +9,42 @@ from typing import Any, BinaryIO
 
 from pydantic_core import from_json
 
-from handover_tui.sources.sniffing import is_framing
 from handover_tui.sources.source import Progress
 from handover_tui.system.limits import MAX_DOCUMENT_BYTES
 from handover_tui.text.decoding import decode_line
 from handover_tui.text.json_input import loads_leniently, without_slips
 
 NOT_JSON = "not valid JSON"
+_FRAMING = re.compile(rb"```\w*|//.*")
+_LINES_SEEN = 4
 _MARK_EVERY = 1 << 17
 _MOST_BEYOND_MENDING = 1000
 """Mending is slow, so it stops in a file where it has failed this often."""
+
+
+def _is_framing(line: bytes) -> bool:
+    """A fence or a comment, which somebody put around a log."""
+    return bool(_FRAMING.fullmatch(line.removeprefix(codecs.BOM_UTF8).strip()[:200]))
+
+
+def is_json_lines(stream: BinaryIO) -> bool:
+    """An object on one line, and another begun on the next. The first line may have lost its start."""
+    lines: list[bytes] = []
+    for _ in range(100):
+        line = stream.readline(MAX_DOCUMENT_BYTES)
+        if not line or len(lines) == _LINES_SEEN:
+            break
+        if len(line) == MAX_DOCUMENT_BYTES:
+            lines.append(line[:1])
+            break
+        line = line.removeprefix(codecs.BOM_UTF8).strip()
+        if line and not _is_framing(line):
+            lines.append(line[:1] + line.removesuffix(b",")[-1:])
+            if lines[0][:1] != b"{" and lines[0][1:] != b"}":
+                return False
+    if lines[:1] == [b"{}"]:
+        return any(line.startswith(b"{") for line in lines[1:])
+    return len(lines) > 2 and all(line == b"{}" for line in lines[1:3])
 
 
 def _mended(line: bytes) -> Any:
@@ -64,5 +92,5 @@ class JsonLines:
                     record = _mended(line) if skipped[NOT_JSON] < _MOST_BEYOND_MENDING else None
                 if type(record) is dict:
                     yield number, record
-                elif not is_framing(line):
+                elif not _is_framing(line):
                     skipped[NOT_JSON] += 1

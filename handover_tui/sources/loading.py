@@ -1,28 +1,39 @@
 """Reads a file with the reader that its content calls for."""
 
 import io
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from handover_tui.judge import judge_for
 from handover_tui.judge.protocol import Judge
-from handover_tui.record.draft import parse_draft
-from handover_tui.sources import sniffing
+from handover_tui.record.draft import Draft, parse_draft
+from handover_tui.sources.json_lines import is_json_lines
 from handover_tui.sources.source import Progress, Request, Source
 from handover_tui.system.config import Config
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.files import STDIN, display_name, open_input, read_bytes
 from handover_tui.system.limits import MAX_DOCUMENT_BYTES, MAX_LOG_BYTES
-from handover_tui.text.decoding import decode, with_plain_spaces
+from handover_tui.text.decoding import decode_with_notice, with_plain_spaces
 from handover_tui.text.display import one_line
-from handover_tui.text.json_input import parse_json
+from handover_tui.text.json_input import (
+    loads_leniently,
+    lone_fence,
+    read_json,
+    starts_like_json,
+    without_slips,
+)
+from handover_tui.text.passages import Passage
 
-_NOTE_FORMATS = ("markdown", "text", "note")
-_DOCUMENT_FORMATS = ("draft", "record", "json", "yaml")
 SUPPORT = "support"
 """As a format: detect the conversation's format as usual, but read it as a support chat."""
+
+_HANDOFF_KEY = re.compile(r'"(?:task|S_exact|goal|objective|messages)"\s*+:')
+_YAML_KEY = re.compile(r"([a-z][\w-]{0,60}):(?: |$)")
+_YAML_HANDOFF = re.compile(r"^ {0,4}(?:goal|objective|task):", re.MULTILINE)
+_DRAFT_KEYS = frozenset(("task", "exact", "observations", "budget", "environment_scope", "gaussian", "cell"))
 
 
 def load(
@@ -60,18 +71,22 @@ def load(
 def format_names() -> list[str]:
     from handover_tui.sources.readers import readers
 
-    return [*_NOTE_FORMATS, *_DOCUMENT_FORMATS, *dict.fromkeys(reader.name for reader in readers()), SUPPORT]
+    return [*filter(None, _READINGS), *dict.fromkeys(reader.name for reader in readers()), SUPPORT]
 
 
 def _known_format(format_name: str | None) -> str | None:
     if format_name is None:
         return None
     wanted = format_name.strip().lower().replace("_", "-").replace(" ", "-")
-    if wanted not in _NOTE_FORMATS + _DOCUMENT_FORMATS and wanted not in format_names():
+    if wanted not in _READINGS and wanted not in format_names():
         raise HandoverError(
             f"--from {one_line(format_name, 40)}: the formats are {', '.join(format_names())}"
         )
     return wanted
+
+
+def _may_be_conversation(request: Request) -> bool:
+    return request.format_name is None or request.format_name not in _READINGS
 
 
 def _from_file(path: Path, request: Request) -> Source:
@@ -91,20 +106,21 @@ def _from_file(path: Path, request: Request) -> Source:
     data = read_bytes(path)
     if not size and (log := _json_lines(lambda: io.BytesIO(data), len(data), request)):
         return log
-    text = decode(data, request.name)
+    text, notice = decode_with_notice(data, request.name)
+    source = None
     if b"\0" in data[:64] or b"\n" not in data:  # Its lines show only once it is decoded.
         data = text.encode()
-        if log := _json_lines(lambda: io.BytesIO(data), len(data), request):
-            return log
-    return _from_text(text, request)
+        source = _json_lines(lambda: io.BytesIO(data), len(data), request)
+    source = source or _from_text(text, request)
+    return replace(source, notices=(notice, *source.notices)) if notice else source
 
 
 def _json_lines(opener: Callable[[], BinaryIO], size: int, request: Request) -> Source | None:
-    if request.format_name in _NOTE_FORMATS + _DOCUMENT_FORMATS:
+    if not _may_be_conversation(request):
         return None
     try:
         with opener() as stream:
-            if not sniffing.is_json_lines(stream):
+            if not is_json_lines(stream):
                 return None
         from handover_tui.sources.conversations import from_lines
 
@@ -114,23 +130,19 @@ def _json_lines(opener: Callable[[], BinaryIO], size: int, request: Request) -> 
 
 
 def _from_text(text: str, request: Request) -> Source:
-    wanted = request.format_name
-    if wanted in _NOTE_FORMATS:
-        return _note(text, request)
-    if wanted == "yaml":
-        return _yaml(text, request) or _note(text, request)
-    if sniffing.starts_like_json(text, request.name):
-        return _json(text, request)
-    if wanted is None:
-        from handover_tui.sources.own_output import read_own_output
+    for read in _READINGS.get(request.format_name, _AS_CONVERSATION):
+        if source := read(text, request):
+            return source
+    raise request.mismatch(f"in the format `{request.format_name}`")
 
-        if draft := read_own_output(text, request.name, request.config):
-            return Source(request.name, "markdown", draft, request.path, text)
-    if source := _fenced(text, request) or _text_log(text, request):
-        return source
-    if wanted is None:
-        return _yaml(text, request) or _note(text, request)
-    return _json(text, request)
+
+def _own_output(text: str, request: Request) -> Source | None:
+    from handover_tui.sources.own_output import read_own_output
+
+    draft = read_own_output(text, request.name, request.config)
+    if draft is None:
+        return None
+    return Source(request.name, "markdown", draft, request.path, text, passages=_passages_of(draft))
 
 
 def _note(text: str, request: Request) -> Source:
@@ -142,8 +154,6 @@ def _note(text: str, request: Request) -> Source:
 
 
 def _text_log(text: str, request: Request) -> Source | None:
-    if request.format_name in _DOCUMENT_FORMATS:
-        return None
     from handover_tui.sources.conversations import from_content
 
     return from_content("text", with_plain_spaces(text), request)
@@ -151,11 +161,11 @@ def _text_log(text: str, request: Request) -> Source | None:
 
 def _fenced(text: str, request: Request) -> Source | None:
     """A chat's reply, saved whole: a handoff in a fence, and a few words around it."""
-    fence = sniffing.lone_fence(text)
+    fence = lone_fence(text)
     if fence is None:
         return None
-    if sniffing.starts_like_json(fence.content, ""):
-        if fence.has_prose and not sniffing.names_handoff_keys(fence.content):
+    if starts_like_json(fence.content):
+        if fence.has_prose and not _HANDOFF_KEY.search(fence.content):
             return None
         source: Source | None = _json(fence.content, request)
     else:
@@ -167,7 +177,7 @@ def _fenced(text: str, request: Request) -> Source | None:
 
 def _yaml(text: str, request: Request) -> Source | None:
     declared = request.format_name == "yaml" or request.name.lower().endswith((".yaml", ".yml"))
-    if not declared and not sniffing.looks_like_yaml(text):
+    if not declared and not _looks_like_yaml(text):
         return None
     from handover_tui.sources.yaml_text import parse_yaml
 
@@ -180,24 +190,23 @@ def _yaml(text: str, request: Request) -> Source | None:
     return _document(document, text, request, lines)
 
 
+def _bare_json(text: str, request: Request) -> Source | None:
+    return _json(text, request) if starts_like_json(text, request.name) else None
+
+
 def _json(text: str, request: Request) -> Source:
     try:
-        document = parse_json(text, request.name)
-    except HandoverError as error:
-        from handover_tui.text.json_input import loads_leniently, without_slips
-
-        mended = without_slips(text)
-        if mended != text:
-            return _json(mended, request)
+        document = read_json(text, request.name)
+    except HandoverError:
         # What a draft must not hold, such as half a character, is no reason to refuse somebody's log.
-        if log := _json_log(loads_leniently(text), request):
+        if log := _json_log(loads_leniently(without_slips(text)), request):
             return log
-        raise error from None
+        raise
     return _document(document, text, request)
 
 
 def _json_log(document: object, request: Request) -> Source | None:
-    if document is None or request.format_name in _DOCUMENT_FORMATS:
+    if document is None or not _may_be_conversation(request):
         return None
     from handover_tui.sources.conversations import from_content, from_records
 
@@ -221,12 +230,13 @@ def _document(document: object, text: str, request: Request, lines: dict[str, in
         if is_loose(fields):
             draft = read_loose(fields, text, lines, request)
             return Source(name, "json" if lines is None else "yaml", draft, request.path, text)
-        if not sniffing.resembles_draft(fields):
+        if not _resembles_draft(fields):
             raise HandoverError(
                 f"{name} is not a handoff, a log or a chat that can be read. A draft is an object with "
                 "`task` (see `handover-tui schema --draft`); to read the file as a note, add --from text"
             )
-    return Source(name, "draft", parse_draft(document, name), request.path, kind="draft")
+    draft = parse_draft(document, name)
+    return Source(name, "draft", draft, request.path, kind="draft", passages=_passages_of(draft))
 
 
 def _record(document: object, request: Request) -> Source:
@@ -238,4 +248,50 @@ def _record(document: object, request: Request) -> Source:
         raise HandoverError(f"{request.name} is a version 1 record: convert it with `handover-tui migrate`")
     contents = Store.beside(request.path or STDIN, request.store)
     record = CheckedRecord(request.name, run_checks(document, contents), contents)
-    return Source(request.name, "record", reopen(record), request.path, record=record, kind="record")
+    draft = reopen(record)
+    return Source(
+        request.name,
+        "record",
+        draft,
+        request.path,
+        record=record,
+        kind="record",
+        passages=_passages_of(draft),
+    )
+
+
+def _passages_of(draft: Draft) -> list[Passage]:
+    return [Passage(item.text, item.ref, end=len(item.text), block=n) for n, item in enumerate(draft.items)]
+
+
+def _looks_like_yaml(text: str) -> bool:
+    """Only lower-case keys at the margin, one of them the goal. `Goal: …` lines are a note's labels."""
+    head = text[:20_000]
+    lines = head.split("\n")[: -1 if len(text) > len(head) else None]
+    margin = [line for line in lines if line[:1] not in ("", " ", "#") and not line.startswith("- ")]
+    keys = [_YAML_KEY.match(line) for line in margin[margin[:1] == ["---"] :]]
+    return bool(keys) and all(keys) and head.count(":") > 1 and bool(_YAML_HANDOFF.search(head))
+
+
+def _resembles_draft(fields: dict[str, Any]) -> bool:
+    """Whether a draft's own error messages are the ones that would help."""
+    inner = (value for value in fields.values() if isinstance(value, dict))
+    return not fields.keys().isdisjoint(_DRAFT_KEYS) or any("task_id" in value for value in inner)
+
+
+_Reading = Callable[[str, Request], Source | None]
+_AS_CONVERSATION: tuple[_Reading, ...] = (_bare_json, _fenced, _text_log, _json)
+_READINGS: dict[str | None, tuple[_Reading, ...]] = {
+    None: (_bare_json, _own_output, _fenced, _text_log, _yaml, _note),
+    "markdown": (_note,),
+    "text": (_note,),
+    "note": (_note,),
+    "draft": (_bare_json, _fenced, _json),
+    "record": (_bare_json, _fenced, _json),
+    "json": (_bare_json, _fenced, _json),
+    "yaml": (_yaml,),
+}
+"""For each value of `--from`, the ways to read a text, in order. One that does not apply gives None.
+
+The formats of logs and chats have their own table, in `readers`.
+"""

@@ -1,18 +1,9 @@
 """Bytes as people save them, to text."""
 
-import codecs
 import re
 
 from handover_tui.system.errors import HandoverError
 
-# UTF-32 comes first: its little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _CONTAINERS = {
     b"PK\x03\x04": "a zip archive or an office document: give the text, or the file inside it",
     b"\x1f\x8b": "compressed with gzip: unpack it first",
@@ -22,36 +13,54 @@ _CONTAINERS = {
 }
 # No language of Windows-1252 has such a run of accented letters, but Cyrillic or Greek read as it does.
 _FOREIGN_WORD = re.compile(rb"[\xc0-\xff]{5}")
-
-
-def marked_encoding(head: bytes) -> str | None:
-    """The encoding that a byte-order mark, or UTF-16's pattern of zero bytes, gives away."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[0:512:2], head[1:512:2]
-    if odd.count(0) > len(odd) / 2 and 0 not in even:
-        return "utf-16-le"
-    if even.count(0) > len(even) / 2 and odd and 0 not in odd:
-        return "utf-16-be"
-    return None
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x1a]")
 
 
 def decode(data: bytes, name: str) -> str:
     """Text with LF line ends. Refuses what is empty, binary, or damaged."""
+    return decode_with_notice(data, name)[0]
+
+
+def decode_with_notice(data: bytes, name: str) -> tuple[str, str]:
+    """The text, and what to tell the user if its encoding was not one of Unicode's."""
     for mark, cure in _CONTAINERS.items():
         if data.startswith(mark):
             raise HandoverError(f"{name} is a binary file, {cure}")
-    encoding = marked_encoding(data)
+    notice, line = "", 1
     try:
-        text = data.decode(encoding or "utf-8")
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        text = _decode_legacy(data, name, error, marked=encoding is not None)
+        text, line = "\0", data.count(b"\n", 0, error.start) + 1
     if "\0" in text:
-        raise _binary(name)
+        text, notice = _decode_other(data, name, line)
     if not text or text.isspace():
         raise HandoverError(f"{name} is empty: give a note, a log, a draft or a record")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text, notice
+
+
+def _decode_other(data: bytes, name: str, bad_line: int) -> tuple[str, str]:
+    from bs4.dammit import UnicodeDammit  # It takes 80 ms to import, which UTF-8 does not pay.
+
+    # Without a byte-order mark, UTF-16 shows in its zero bytes, which fall on one side.
+    even, odd = (side.count(0) > len(side) / 2 for side in (data[0:512:2], data[1:512:2]))
+    likely = "windows-1252" if even == odd else "utf-16le" if odd else "utf-16be"
+    found = UnicodeDammit(data, user_encodings=[likely])
+    text, encoding = found.unicode_markup or "", found.original_encoding or ""
+    if "\0" in text or len(_CONTROL.findall(text, 0, 4096)) > len(text[:4096]) / 100:
+        raise HandoverError(f"{name} is a binary file: give a note, a log, a draft or a record as text")
+    if encoding.startswith(("utf-16", "utf-32")) and not found.contains_replacement_characters:
+        return text, ""
+    # Valid multi-byte characters elsewhere mean damaged UTF-8, which Windows-1252 would garble whole.
+    if (
+        encoding != "windows-1252"
+        or not data.decode("utf-8", "ignore").isascii()
+        or _FOREIGN_WORD.search(data)
+    ):
+        raise HandoverError(f"{name}:{bad_line}: not valid UTF-8; save the file as UTF-8")
+    return (
+        text,
+        f"{name} is not Unicode, and was read as Windows-1252: if it looks wrong, save it as UTF-8",
+    )
 
 
 def with_plain_spaces(text: str) -> str:
@@ -65,21 +74,3 @@ def decode_line(data: bytes) -> str:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
         return data.decode("cp1252" if data.decode("utf-8", "ignore").isascii() else "utf-8-sig", "replace")
-
-
-def _decode_legacy(data: bytes, name: str, error: UnicodeDecodeError, marked: bool) -> str:
-    head = data[:4096]
-    if not marked and sum(byte < 9 or 13 < byte < 27 for byte in head) > len(head) / 100:
-        raise _binary(name)
-    # Valid multi-byte characters elsewhere mean damaged UTF-8 or another code page, not Windows-1252.
-    if not marked and data.decode("utf-8", "ignore").isascii() and not _FOREIGN_WORD.search(data):
-        try:
-            return data.decode("cp1252")
-        except UnicodeDecodeError:
-            pass
-    line = data.count(b"\n", 0, error.start) + 1
-    raise HandoverError(f"{name}:{line}: not valid {error.encoding.upper()}; save the file as UTF-8")
-
-
-def _binary(name: str) -> HandoverError:
-    return HandoverError(f"{name} is a binary file: give a note, a log, a draft or a record as text")

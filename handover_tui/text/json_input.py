@@ -2,14 +2,63 @@
 
 import json
 import re
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.limits import MAX_CONTAINERS, MAX_ITEMS, MAX_NESTING
 
+# `[link](…)`, `[ ] task`, `[[page]]` and `{{name}}` open notes, not JSON.
+_JSON_OPENING = re.compile(
+    r"""\s*+(?:(?://[^\n]*+|/\*[^*]*+\*/)\s*+)*+(?:
+        \{\s*+(?:["'“]|/[/*]|\w++\s*+:|\}?\s*+\Z)
+      | \[[\s\[]*+(?:\{\s*+["'“}]|"[^"\n]*+"\s*+,|[\d.,\s\]]*+\Z|"[^"\n]*+"\s*+\]\s*+\Z|\{\s*+\Z)
+    )""",
+    re.VERBOSE,
+)
+_FENCE = re.compile(r"^ {0,3}(?:`{3,}+|~{3,}+) *+(\w{0,12}) *+$", re.MULTILINE)
+_MOST_PROSE = 400
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _ESCAPES = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(\\u[dD][89a-fA-F]..)|\\.")
 _STRINGS = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+
+
+class Fence(NamedTuple):
+    language: str
+    content: str
+    """With blank lines in place of what came before, so that line numbers hold."""
+    has_prose: bool
+
+
+def starts_like_json(text: str, name: str = "") -> bool:
+    if _JSON_OPENING.match(text):
+        return True
+    return name.lower().endswith((".json", ".jsonl")) and not _FENCE.search(text, 0, 2 * _MOST_PROSE)
+
+
+def lone_fence(text: str) -> Fence | None:
+    """The one fenced block of a text that has little else, and no sections of its own."""
+    opening = _FENCE.search(text, 0, 2 * _MOST_PROSE)
+    if not opening:
+        return None
+    closing = _FENCE.search(text, opening.end())
+    end, rest = (closing.start(), closing.end()) if closing else (len(text), len(text))
+    prose = (text[: opening.start()] + text[rest:]).strip()
+    if len(prose) > _MOST_PROSE or _FENCE.search(prose) or re.search(r"\n(?:#|[-*] )", prose):
+        return None
+    padding = "\n" * text.count("\n", 0, opening.end())
+    return Fence(opening[1].lower(), padding + text[opening.end() : end], bool(prose))
+
+
+def read_json(text: str, name: str) -> Any:
+    """JSON as people and models save it: bare or in a Markdown fence, with comments and trailing commas."""
+    if not starts_like_json(text) and (fence := lone_fence(text)):
+        text = fence.content
+    try:
+        return parse_json(text, name)
+    except HandoverError:
+        if (mended := without_slips(text)) == text:
+            raise
+    return parse_json(mended, name)
 
 
 class _RefusedError(Exception):
@@ -18,7 +67,7 @@ class _RefusedError(Exception):
 
 
 def parse_json(text: str, name: str) -> Any:
-    """Refuses duplicate keys, NaN, half a surrogate pair and deep nesting, naming the place."""
+    """Strict, as for a sealed record. Refuses duplicate keys, NaN, half a character and deep nesting."""
     refuse_too_many_parts(text, name)
     try:
         value = json.loads(text, object_pairs_hook=_unique_keys, parse_constant=_no_constant)

@@ -22,11 +22,17 @@ def saved(data, name="input"):
 
 
 @pytest.mark.parametrize("text", [DRAFT, NOTE, LOG], ids=["draft", "note", "log"])
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-16-le", "utf-32", "cp1252"])
 @pytest.mark.parametrize("line_end", ["\r\n", "\r"])
 def test_encodings_and_line_ends_change_nothing(text, encoding, line_end):
     clean = load(saved(text.encode())).draft
     assert load(saved(text.replace("\n", line_end).encode(encoding))).draft == clean
+
+
+@pytest.mark.parametrize(("text", "encoding"), [(NOTE, "cp1252"), ("# План\nНе лги.", "cp1251")])
+def test_an_encoding_that_is_not_unicode_is_named(text, encoding):
+    assert "read as Windows-1252" in load(saved(text.encode(encoding))).notices[0]
+    assert not any("Windows" in notice for notice in load(saved(text.encode("utf-16"))).notices)
 
 
 @pytest.mark.parametrize(
@@ -72,6 +78,8 @@ def test_a_note_that_only_resembles_another_format_is_a_note(opening):
         (b" \n", "is empty"),
         (b"\x89PNG\0\0\0\1\2", "binary"),
         ("# Plan\nНикогда не удаляй логи.".encode("cp1251"), "input:2: not valid UTF-8"),
+        (b"Never\0delete it.", "binary"),
+        ("# 計画\n消さない".encode() + b"\xe9.", "input:2: not valid UTF-8"),
         (b"\x28\xb5\x2f\xfd\0", "zstd -d"),
         (b'{\n "task": {"goal": "a" "b"}}', "input:2:23: broken JSON"),
         (b'```json\n{\n"task": \n```', "broken JSON"),
@@ -160,7 +168,7 @@ def test_a_draft_loads_without_the_readers_of_other_formats():
     script = (
         "import sys, pathlib; from handover_tui.sources import load; load(pathlib.Path('d.json')); "
         "print([name for name in sys.modules if any(word in name for word in "
-        "('yaml', 'markdown_it', 'sources.readers', 'sources.extraction', 'sources.notes'))])"
+        "('yaml', 'markdown_it', 'sources.readers', 'sources.logs', 'bs4', 'sources.notes'))])"
     )
     save("d.json", DRAFT)
     assert (
