@@ -1,30 +1,36 @@
-"""The public Python API. Each function takes a path, or what an earlier call returned."""
+"""The public Python API, and the one write path, which the command line and the MCP server call too.
 
+Only the names that `handover_tui` exports are public. Each takes a path, or what an earlier call returned.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from handover_tui.outputs.note import WORDS, note_of
-from handover_tui.outputs.prompt import render_prompt
 from handover_tui.record import hops, writer
 from handover_tui.record.checks import Report, run_checks
-from handover_tui.record.draft import Draft, parse_draft, with_ids
+from handover_tui.record.draft import Draft, DraftBudget, parse_draft, with_ids
 from handover_tui.record.model import Record
-from handover_tui.record.reading import CheckedRecord, read_record
+from handover_tui.record.reading import CheckedRecord, read_record, reopen
 from handover_tui.record.store import Store
+from handover_tui.record.tokenizers import chosen_tokenizer
 from handover_tui.sources import Source, load
-from handover_tui.system.config import load_config
+from handover_tui.system.config import Config, load_config
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.files import is_same_file
 
 StrPath = str | PathLike[str]
 DraftLike = Draft | dict[str, Any] | StrPath
 RecordLike = Record | dict[str, Any] | StrPath
+Tell = Callable[[str], object]
+"""Takes a notice for the person."""
 
 
 def read(path: StrPath) -> Draft:
     """The draft that a note, log, chat, draft or record gives."""
-    return with_ids(_load(path).draft)
+    return with_ids(source_of(path).draft)
 
 
 def write(
@@ -38,74 +44,163 @@ def write(
     allow_empty: bool = False,
 ) -> Record:
     """Seal an unreviewed record, and save it if `out` is given. Refuses rather than lose anything."""
-    verbatim, previous = True, None
-    if isinstance(draft, str | PathLike):
-        _keep_input(draft, out)
-        source = _load(draft, store)
-        if source.record:
-            source.record.require_valid(HandoverError)
-        draft, verbatim = source.draft, source.kind in ("draft", "record")
-    elif not isinstance(draft, Draft):
-        draft = parse_draft(draft)
-    if prior is not None:
-        from handover_tui.compare.continuation import continued
-
-        _keep_input(prior, out)
-        checked = _checked(prior, store)
-        draft, previous = continued(draft, checked, verbatim=verbatim), checked.record
-    written = writer.write(
-        draft, previous=previous, allow_empty=allow_empty, keep_unsorted=keep_unsorted, redact=redact
-    )
-    if out is None:
-        written.assembled.fill(Store.beside(None, _path(store)))
-    else:
-        written.save(Path(out), _path(store))
-    return written.record
+    for given in (draft, prior):
+        if out is not None and isinstance(given, str | PathLike) and is_same_file(Path(out), Path(given)):
+            raise HandoverError(f"{out} is an input, and inputs are never changed: choose another `out`")
+    return write_record(
+        source_of(draft, store),
+        _path(out),
+        Adjustments(prior=None if prior is None else checked_record(prior, store)),
+        store=_path(store),
+        keep_unsorted=keep_unsorted,
+        redact=redact,
+        allow_empty=allow_empty,
+    ).record
 
 
 def validate(
     record: RecordLike, *, store: StrPath | None = None, previous: RecordLike | None = None
 ) -> Report:
     """Run the ten checks."""
-    return _checked(record, store, None if previous is None else _checked(previous, store).record).report
+    earlier = None if previous is None else checked_record(previous, store).record
+    return checked_record(record, store, earlier).report
 
 
 def render(record: RecordLike, *, later_input: str | None = None, store: StrPath | None = None) -> str:
     """The prompt for the next agent. An invalid record is refused."""
-    return render_prompt(_checked(record, store).require_valid(HandoverError), later_input=later_input)
+    from handover_tui.outputs.prompt import render_prompt
+
+    return render_prompt(checked_record(record, store).require_valid(HandoverError), later_input=later_input)
 
 
-def note(handoff: DraftLike | Record, *, words: int = WORDS, store: StrPath | None = None) -> str:
+def note(handoff: DraftLike | Record, *, words: int = 120, store: StrPath | None = None) -> str:
     """The escalation note, from a record or from anything that gives a draft."""
-    if isinstance(handoff, str | PathLike):
-        source = _load(handoff, store)
-        return note_of(source.record or source.draft, words).text
-    if isinstance(handoff, Record) or (isinstance(handoff, dict) and "S_exact" in handoff):
-        return note_of(_checked(handoff, store), words).text
-    return note_of(handoff if isinstance(handoff, Draft) else parse_draft(handoff), words).text
+    from handover_tui.outputs.note import note_of
+
+    source = source_of(handoff, store)
+    return note_of(source.record or source.draft, words).text
 
 
 def hop(record: RecordLike, *, store: StrPath | None = None) -> Draft:
     """The next hop's draft, with the exact part copied."""
-    return hops.next_hop(_checked(record, store))
+    return hops.next_hop(checked_record(record, store))
 
 
-def _load(path: StrPath, store: StrPath | None = None) -> Source:
-    return load(Path(path), store=_path(store), config=load_config())
+# Inputs
 
 
-def _keep_input(given: object, out: StrPath | None) -> None:
-    if out is not None and isinstance(given, str | PathLike) and is_same_file(Path(out), Path(given)):
-        raise HandoverError(f"{out} is an input, and inputs are never changed: choose another `out`")
+def source_of(
+    given: DraftLike | Record, store: StrPath | None = None, config: Config | None = None
+) -> Source:
+    """A draft or a record; from a file, also a note, a log or a chat."""
+    if isinstance(given, str | PathLike):
+        return load(Path(given), store=_path(store), config=config or load_config())
+    if isinstance(given, Record) or (isinstance(given, dict) and "S_exact" in given):
+        record = checked_record(given, store)
+        return Source(record.name, "record", reopen(record), record=record, kind="record")
+    return Source("draft", "draft", given if isinstance(given, Draft) else parse_draft(given), kind="draft")
+
+
+def checked_record(given: RecordLike, store: StrPath | None, previous: Record | None = None) -> CheckedRecord:
+    """A record with the ten checks run, whether or not it passes them."""
+    if isinstance(given, str | PathLike):
+        return read_record(Path(given), _path(store), previous)
+    contents = Store.beside(None, _path(store))
+    document = given.to_json() if isinstance(given, Record) else given
+    return CheckedRecord("the record", run_checks(document, contents, previous), contents)
 
 
 def _path(path: StrPath | None) -> Path | None:
     return None if path is None else Path(path)
 
 
-def _checked(record: RecordLike, store: StrPath | None, previous: Record | None = None) -> CheckedRecord:
-    if isinstance(record, str | PathLike):
-        return read_record(Path(record), _path(store), previous)
-    contents = Store.beside(None, _path(store))
-    document = record.to_json() if isinstance(record, Record) else record
-    return CheckedRecord("the record", run_checks(document, contents, previous), contents)
+# The write path
+
+
+@dataclass(frozen=True)
+class Adjustments:
+    """What is done to a source's draft before it is reviewed or sealed."""
+
+    prior: CheckedRecord | None = None
+    """The previous hop, whose entries are carried on."""
+    fresh_start: bool = False
+    budget: int | None = None
+    tokenizer: str | None = None
+    data: Path | None = None
+    """A table to fit a statistics block to. `family` names the block, and `target` the column to predict."""
+    family: str | None = None
+    target: str | None = None
+
+    @property
+    def previous(self) -> CheckedRecord | None:
+        """The record that the new one is checked against. A fresh start has none."""
+        return None if self.fresh_start else self.prior
+
+
+def _tell_nobody(notice: str) -> None:
+    pass
+
+
+def adjusted(source: Source, changes: Adjustments, tell: Tell = _tell_nobody) -> Draft:
+    """The draft to review or seal."""
+    draft = source.draft
+    if changes.prior:
+        from handover_tui.compare.continuation import continued
+
+        draft = continued(draft, changes.prior, verbatim=source.kind in ("draft", "record"))
+        if draft.task.task_id != changes.prior.record.task.task_id:
+            tell(f"the task id differs from {changes.prior.name}'s, which check-hops will report")
+    if changes.fresh_start:
+        draft = hops.fresh_start(draft)
+    draft = draft.but(budget=_adjusted_budget(draft.budget, changes))
+    if changes.data:
+        from handover_tui.sources.data_files import with_data
+
+        return with_data(draft, changes.data, changes.target, changes.family or "gaussian")
+    if changes.target or changes.family:
+        raise HandoverError("--target COLUMN and --family describe --data: give that too")
+    return draft
+
+
+def _adjusted_budget(budget: DraftBudget, changes: Adjustments) -> DraftBudget:
+    if changes.budget is not None:
+        # Equal limits were one limit, and move together.
+        tied = budget.active_limit == budget.limit_tot
+        active = changes.budget if tied else min(budget.active_limit, changes.budget)
+        budget = budget.but(limit_tot=changes.budget, limit_act=active)
+    if changes.tokenizer and budget.unit == "tokens":
+        budget = budget.but(tokenizer=chosen_tokenizer(changes.tokenizer).name)
+    return budget
+
+
+def write_record(
+    source: Source,
+    out: Path | None,
+    changes: Adjustments,
+    *,
+    store: Path | None = None,
+    keep_unsorted: bool = False,
+    redact: bool = False,
+    allow_empty: bool = False,
+    replace: bool = True,
+    tell: Tell = _tell_nobody,
+) -> writer.Written:
+    """Seal a source as an unreviewed record. Without `out`, only its store is written."""
+    draft = adjusted(source, changes, tell)
+    if source.record:
+        source.record.require_valid(HandoverError)
+    written = writer.write(
+        draft,
+        previous=changes.previous.record if changes.previous else None,
+        allow_empty=allow_empty,
+        keep_unsorted=keep_unsorted,
+        redact=redact,
+    )
+    if out is None:
+        written.assembled.fill(Store.beside(None, store))
+        return written
+    try:
+        written.save(out, store, replace=replace)
+    except FileExistsError:
+        raise HandoverError(f"{out.name} exists already, and is left as it is: choose another name") from None
+    return written

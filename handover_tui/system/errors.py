@@ -1,5 +1,7 @@
 """The errors that users see. A message names the place, the cause and the cure."""
 
+from pathlib import Path
+
 
 class HandoverError(Exception):
     """Input that can't be read, or a request that would lose or misstate something."""
@@ -11,3 +13,18 @@ class InvalidRecordError(HandoverError):
     """A record that fails one of the ten checks."""
 
     exit_code = 3
+
+
+def cause_of(error: BaseException) -> str:
+    """Any error as one safe message: ours in full, and any other by its type and place alone.
+
+    Another library's message may quote anything, in a form that no mask for secrets knows.
+    """
+    import traceback
+
+    if isinstance(error, HandoverError):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)[-3:]
+    places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in reversed(frames))
+    reason = f" ({error.strerror})" if isinstance(error, OSError) and error.strerror else ""
+    return f"{type(error).__name__}{reason} at {places}"

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import click
 
+from handover_tui.api import Adjustments, source_of, write_record
 from handover_tui.cli.common import PATH, out_option, refuse_overwriting, show_json_text, subcommand, warn
 from handover_tui.record.reading import read_json
-from handover_tui.record.writer import write
 from handover_tui.sources.version1 import migrated
-from handover_tui.system.files import display_name
+from handover_tui.system.files import STDIN, display_name
 
 
 @subcommand("migrate", "Without the screen", "migrate v1.json --task-id key-rotation --out record.json")
@@ -20,8 +20,10 @@ def command(file: Path, out: Path | None, task_id: str, drop_stats: bool, redact
     refuse_overwriting(out, file)
     task_id = task_id.encode("utf-8", "replace").decode()
     draft = migrated(read_json(file), display_name(file), task_id, drop_stats=drop_stats)
-    written = write(draft, redact=redact, allow_empty=True)
-    show_json_text(written.assembled.data.decode() + "\n", out)
+    path = None if out == STDIN else out
+    written = write_record(source_of(draft), path, Adjustments(), redact=redact, allow_empty=True)
+    if path is None:
+        show_json_text(written.assembled.data.decode() + "\n")
     for step in written.record.writer.transforms:
         if step.lossy:
             warn(f"{step.op.replace('_', ' ')}: {step.note}")

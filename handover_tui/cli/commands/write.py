@@ -5,13 +5,12 @@ from typing import Any
 
 import click
 
+from handover_tui.api import write_record
 from handover_tui.cli.common import PATH, out_option, refuse_overwriting, show_json_text, subcommand, warn
 from handover_tui.cli.drafting import Drafting, drafting_options
 from handover_tui.cli.inputs import settings
 from handover_tui.record.canonical import Json
-from handover_tui.record.store import Store
-from handover_tui.record.writer import Written, write
-from handover_tui.system.errors import HandoverError
+from handover_tui.record.writer import Written
 from handover_tui.system.files import STDIN
 
 
@@ -36,21 +35,19 @@ def command(
     """Seal any input as an unreviewed record."""
     drafting = Drafting.of(options)
     refuse_overwriting(out, file, drafting.prior, drafting.data)
-    source, draft, prior = drafting.load(file, settings())
-    if source.record:
-        source.record.require_valid(HandoverError)
-    written = write(
-        draft,
-        previous=prior.record if prior else None,
-        allow_empty=allow_empty,
+    path = None if out == STDIN else out
+    written = write_record(
+        drafting.source(file, settings()),
+        path,
+        drafting.adjustments(),
+        store=drafting.store,
         keep_unsorted=keep_unsorted,
         redact=redact,
+        allow_empty=allow_empty,
+        tell=warn,
     )
-    if out is None or out == STDIN:
-        written.assembled.fill(Store.beside(None, drafting.store))
+    if path is None:
         show_json_text(written.assembled.data.decode() + "\n")
-    else:
-        written.save(out, drafting.store)
     if report:
         print(json.dumps(_report(written)), file=sys.stderr)
         return
