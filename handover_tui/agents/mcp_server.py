@@ -219,7 +219,7 @@ class Tools:
         Without `record`, the project's latest that the user signed off or trusted. If `trusted` is false,
         nobody on this machine has vouched for the record, whatever it says.
         """
-        from handover_tui.project.drift import drift
+        from handover_tui.project.work_tree import drift
 
         if record is not None:
             checked = self._files.record(record).require_valid(HandoverError)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from handover_tui.agents import settings_files as settings
 from handover_tui.agents.hook import SECONDS
@@ -24,8 +24,12 @@ _SKILL_MARK = "<!-- Written by `handover-tui setup`"
 # The hook keeps its own time. The host's timeout is for when it can't even start.
 _START_SECONDS = 5
 
+Part = Literal["hooks", "skill", "MCP server"]
+
 
 class Layout(NamedTuple):
+    """Where a host keeps a project's settings, and which of its events we hook."""
+
     hooks: str
     servers: str
     skills: str
@@ -54,14 +58,18 @@ LAYOUTS = {
 
 @dataclass(frozen=True)
 class Change:
+    """One file, before and after."""
+
     name: str
-    what: str
+    what: Part
     before: str | None
     after: str | None
     """None where there is no file."""
 
 
 class Installer:
+    """Works out the changes for one host in one project, and applies them."""
+
     def __init__(self, root: Path, host: str) -> None:
         self.root, self.host, self.layout = root, host, LAYOUTS[host]
         self.notices: list[str] = []
@@ -161,7 +169,7 @@ class Installer:
                 f"{name}: {error}; nothing is changed, so mend it and run this again"
             ) from None
 
-    def _adding(self, name: str, what: str, edit: Callable[[str], str]) -> Change:
+    def _adding(self, name: str, what: Part, edit: Callable[[str], str]) -> Change:
         before = self._read(name)
         after = self._edited(name, before, edit)
         if after != before and before is not None:
@@ -171,7 +179,7 @@ class Installer:
             )
         return Change(name, what, before, after)
 
-    def _taking_out(self, name: str, what: str, edit: Callable[[str, Collection[str]], str]) -> Change:
+    def _taking_out(self, name: str, what: Part, edit: Callable[[str, Collection[str]], str]) -> Change:
         before, kept = self._read(name), self._were_empty.pop(name, [])
         if before is None or not before.strip():
             return Change(name, what, before, before)

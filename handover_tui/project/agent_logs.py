@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from handover_tui.project.inbox import File, files_in
 from handover_tui.system.errors import HandoverError
@@ -15,6 +16,15 @@ from handover_tui.system.errors import HandoverError
 # Codex files its logs by day, not by project, so each has to be opened.
 _CODEX_LOGS_SEARCHED = 300
 _FOLDER_OF_WORK = re.compile(rb'"cwd":\s*("(?:[^"\\]|\\.)*")')
+
+
+class Session(NamedTuple):
+    """One conversation of an agent, as its host names it."""
+
+    root: Path
+    """The project's top folder."""
+    id: str
+    log: Path | None
 
 
 def latest_logs(root: Path, most: int = 5) -> list[tuple[str, File]]:

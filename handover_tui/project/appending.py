@@ -47,6 +47,8 @@ _WAIT_SECONDS = 60
 
 @dataclass(frozen=True)
 class Addition:
+    """What an agent asks to record."""
+
     category: str
     text: str
     source: str | None = None

@@ -24,6 +24,8 @@ _MOST_NOTES = 5
 
 @dataclass(frozen=True)
 class Listed:
+    """A row of the home screen."""
+
     file: File
     name: str
     record: Filed | None = None
@@ -53,6 +55,8 @@ class Listed:
 
 @dataclass(frozen=True)
 class Place:
+    """An inbox, and the project that it belongs to."""
+
     root: Path
     """Where signed records go. For a queue it follows from the folder, so that all reviewers agree on it."""
     folder: Path

@@ -10,21 +10,21 @@ from typing import TYPE_CHECKING, NamedTuple
 from handover_tui.project.inbox import File, files_in
 from handover_tui.project.trust import is_trusted, remember_place, remembered_places, trust
 from handover_tui.record.canonical import canonical, payload_hash
-from handover_tui.record.draft import Draft
-from handover_tui.record.reading import CheckedRecord, read_record
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.files import read_bytes, remove_file, write_atomic
 from handover_tui.system.folders import PROJECT_FOLDER, project_root, task_folder
 
 if TYPE_CHECKING:
-    pass
+    # Imported late, since the hook runs at every start and most projects have no record.
+    from handover_tui.record.draft import Draft
+    from handover_tui.record.reading import CheckedRecord
 
 _NOT_TASKS = ("inbox", "handover-store")
 
 
 @dataclass(frozen=True)
 class Filed:
-    """A glance at a record. The ten checks are not run: that is slow, and the hook runs at every start."""
+    """A record's file and headline facts. The ten checks are not run, since that is slow."""
 
     file: File
     task_id: str
@@ -40,7 +40,7 @@ class Filed:
 
 
 @lru_cache(maxsize=20_000)
-def glance(file: File) -> Filed | None:
+def _read_filed(file: File) -> Filed | None:
     try:
         rest = json.loads(read_bytes(file.path))
         measured = payload_hash(canonical(rest.pop("S_exact")), rest)
@@ -52,11 +52,11 @@ def glance(file: File) -> Filed | None:
 
 
 def records_of(root: Path) -> list[Filed]:
-    """The latest first."""
+    """The project's records, the latest first."""
     files = {
         file.path: file for file in [*_filed_by_task(root), *map(File.at, remembered_places(root))] if file
     }
-    found = filter(None, map(glance, files.values()))
+    found = filter(None, map(_read_filed, files.values()))
     return sorted(found, key=lambda record: record.order, reverse=True)
 
 
@@ -104,7 +104,7 @@ def current(root: Path, records: list[Filed]) -> Filed | None:
 
 
 def checked(record: Filed) -> "CheckedRecord":
-    """The record in full, provided that it is valid and is still what was glanced at."""
+    """The record in full, provided that it is valid and has not changed since it was listed."""
     from handover_tui.record.reading import read_record
 
     whole = read_record(record.file.path).require_valid()
@@ -121,14 +121,14 @@ def trust_record(root: Path, record: Filed) -> "CheckedRecord":
 
 
 def project_of(record: Path) -> Path:
-    """The project that it lies in; else the one that the person works in."""
+    """The project that a record lies in; else the one that the person works in."""
     root = project_root(record.resolve().parent)
     return root if (root / ".git").exists() or (root / PROJECT_FOLDER).is_dir() else project_root()
 
 
 def filed_at(path: Path) -> Filed:
     file = File.at(path.resolve())
-    if record := file and glance(file):
+    if record := file and _read_filed(file):
         return record
     from handover_tui.record.reading import read_record
 
@@ -138,6 +138,8 @@ def filed_at(path: Path) -> Filed:
 
 
 class Destination(NamedTuple):
+    """The three files of a sign-off."""
+
     record: Path
     note: Path
     prompt: Path
@@ -155,7 +157,7 @@ def shown_path(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def default_path(root: Path, draft: Draft) -> Path:
+def default_path(root: Path, draft: "Draft") -> Path:
     return task_folder(root, draft.task.task_id) / f"{draft.task.hop_index}.json"
 
 
@@ -167,14 +169,16 @@ def signed_hops(root: Path, task_id: str) -> dict[int, Path]:
     return {int(path.stem): path for path in paths if path.stem.isascii() and path.stem.isdigit()}
 
 
-def later_record(root: Path, draft: Draft) -> Path | None:
+def later_record(root: Path, draft: "Draft") -> Path | None:
     """The task's latest record, if the draft does not come after it."""
     hops = signed_hops(root, draft.task.task_id)
     return hops[max(hops)] if hops and max(hops) >= draft.task.hop_index else None
 
 
-def linked_record(root: Path, draft: Draft, beside: Path | None) -> CheckedRecord | None:
+def linked_record(root: Path, draft: "Draft", beside: Path | None) -> "CheckedRecord | None":
     """The record that the draft says it continues, if that is in one of the usual places."""
+    from handover_tui.record.reading import read_record
+
     name = f"{draft.task.hop_index - 1}.json"
     for folder in (task_folder(root, draft.task.task_id), *([beside.parent] if beside else [])):
         try:

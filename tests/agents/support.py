@@ -4,7 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from handover_tui.agents.hook_log import log_path
+from handover_tui.agents.hook import log_path
 from tests.review.support import desk_for, sign
 from tests.sources.logs import assistant, lines, user
 from tests.support import draft, run, save

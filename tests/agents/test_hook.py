@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from handover_tui.agents import compaction, hook
-from handover_tui.agents.hook_log import log_path
+from handover_tui.agents import hook, session_draft
+from handover_tui.agents.hook import log_path
 from handover_tui.agents.injection import NOT_COMPARED
 from handover_tui.outputs.hosts import HOSTS
 from tests.agents.support import RULE, context, event, git, logged, signed, transcript
@@ -95,7 +95,7 @@ def test_garbage_exits_0_and_logs_the_cause_without_quoting_it(case):
 
 
 def test_a_crash_is_logged_by_its_place_and_not_by_its_words(monkeypatch):
-    monkeypatch.setattr(compaction, "before", lambda _: {}["hunter-two"])
+    monkeypatch.setattr(session_draft, "save", lambda _: {}["hunter-two"])
     assert context("PreCompact") == ""
     assert "KeyError at test_hook.py" in logged()
     assert "hunter-two" not in logged()
@@ -124,7 +124,7 @@ def test_when_git_hangs_the_record_is_injected_without_its_drift(monkeypatch):
         release.wait()
         raise SystemExit
 
-    monkeypatch.setattr("handover_tui.project.drift.drift", hang)
+    monkeypatch.setattr("handover_tui.project.work_tree.drift", hang)
     outcome = hook.run_hook(lambda: event("SessionStart").encode(), HOSTS["codex"])
     assert (outcome.finished, RULE in outcome.context, NOT_COMPARED in outcome.context) == (False, True, True)
     release.set()

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handover_tui.agents.json_text import appended, removed
+from handover_tui.agents.settings_files import appended, removed
 from handover_tui.agents.setup import LAYOUTS
 from tests.agents.support import RULE, event, signed
 from tests.support import BIN, entry, load, run, save

@@ -4,8 +4,7 @@ import sys
 
 import click
 
-from handover_tui.agents.hook import run_hook
-from handover_tui.agents.hook_log import log, log_path
+from handover_tui.agents.hook import log, log_path, run_hook
 from handover_tui.cli.common import subcommand, warn
 from handover_tui.outputs.hosts import HOSTS
 from handover_tui.system.files import STDIN, read_bytes

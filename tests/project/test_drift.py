@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from handover_tui.compare.outcomes import stated_outcome
-from handover_tui.project.drift import drift
+from handover_tui.project.work_tree import drift
 from handover_tui.record.draft import parse_draft
 from handover_tui.record.writer import write
 from tests.compare.support import commit, git, repository, signed
