@@ -1,4 +1,4 @@
-"""The work that needs the whole record: true sizes, the ten checks, the note and near-duplicates.
+"""The work that needs the whole record: true sizes, the ten checks, the outputs, duplicates and the audit.
 
 It runs on a snapshot, so it may run in another thread while the review goes on.
 """
@@ -6,6 +6,7 @@ It runs on a snapshot, so it may run in another thread while the review goes on.
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from handover_tui.outputs.hosts import Host
 from handover_tui.outputs.note import Note, build_note
@@ -19,8 +20,13 @@ from handover_tui.record.reading import CheckedRecord
 from handover_tui.record.tokenizers import Tokenizer
 from handover_tui.record.vocabulary import CHECK_NAMES
 from handover_tui.record.writer import assemble
-from handover_tui.review.finding import Finding
-from handover_tui.review.measures import Measures
+from handover_tui.compare.findings import Finding, Quote
+from handover_tui.review.session import Measures
+from handover_tui.text.display import one_line
+from handover_tui.text.secrets import Secret
+
+if TYPE_CHECKING:
+    from handover_tui.compare.audit import AuditFinding, Auditor
 
 _MOST_ROWS = 10
 _MENDS = {
@@ -30,6 +36,11 @@ _MENDS = {
         "Saving it with e gives it a new id and drops broken links; Delete removes it.",
     ),
     "scope": ("task", "T sets one validity for all observations; e sets this one's."),
+}
+_AUDIT_MENDS = {
+    "missing": ("add", "a adds it, verbatim."),
+    "weakened": ("add", "a puts the log's wording back."),
+    "unsupported": ("edit", "Correct it with e, or remove it with Delete."),
 }
 
 
@@ -91,6 +102,10 @@ class Inspection:
             found += [*self._outputs(), *self._near_duplicates()]
         return found
 
+    def audit_findings(self, auditor: "Auditor", log_name: str) -> list[Finding]:
+        found = [_audit_finding(each, self) for each in auditor.audit(self.draft).findings]
+        return found or [Finding("audit", "ok", f"nothing in {log_name} is missed", advice="Matching is lexical.")]
+
     def _ten_checks(self) -> Iterator[Finding]:
         results = self.checked.report.results
         for result in results:
@@ -100,7 +115,7 @@ class Inspection:
         passed = sum(result.ok for result in results)
         advice = "  ".join(f"{'✓' if result.ok else '✗'} {result.check}" for result in results)
         which = f"all {passed}" if passed == len(CHECK_NAMES) else f"the other {passed}"
-        yield Finding("ok", f"{which} record checks pass", advice=advice)
+        yield Finding("record_check", "ok", f"{which} record checks pass", advice=advice)
 
     def _failures(self, result: CheckResult) -> Iterator[Finding]:
         mend, advice = _MENDS.get(result.check, ("remove", "Select the block in pane 2, and remove it."))
@@ -111,12 +126,12 @@ class Inspection:
             )
         for fault in result.faults[:_MOST_ROWS]:
             keys = (self.keys_by_id[fault.item_id],) if fault.item_id in self.keys_by_id else ()
-            yield Finding("red", f"{result.check}: {fault.message}", mend, keys, advice)
+            yield Finding("record_check", "red", f"{result.check}: {fault.message}", mend, keys, advice)
 
     def _outputs(self) -> Iterator[Finding]:
         if self.note.problem:
             advice = f"{self.note.problem[0].upper()}{self.note.problem[1:]}."
-            yield Finding("red", "the note can't hold what it must", "preview", advice=advice)
+            yield Finding("note_too_long", "red", "the note can't hold what it must", "preview", advice=advice)
         if self.host and (excess := self.host.size(self.prompt) - self.host.limit) > 0:
             message = f"the prompt is {excess:,} {self.host.unit} past {self.host.name}'s limit"
             sizes = {
@@ -126,7 +141,7 @@ class Inspection:
             }
             keys = sorted(sizes, key=sizes.__getitem__)[-1:]
             advice = "The host would cut it without a word. Store large observations with x, or remove items."
-            yield Finding("red", message, "external" if keys else "remove", keys, advice)
+            yield Finding("prompt_too_long", "red", message, "external" if keys else "remove", keys, advice)
 
     def _near_duplicates(self) -> Iterator[Finding]:
         from handover_tui.judge.offline.similarity import near_duplicates
@@ -139,6 +154,24 @@ class Inspection:
         for first, second in near_duplicates([self.items[key].text for key in active])[:_MOST_ROWS]:
             earlier, later = self.items[active[first]], self.items[active[second]]
             message = f"{later.id} nearly repeats {earlier.id}"
-            yield Finding(
+            yield Finding("duplicate", 
                 "amber", message, "remove", (active[second],), f"{earlier.id}: {earlier.text}", message
             )
+
+
+def _audit_finding(found: "AuditFinding", inspection: Inspection) -> Finding:
+    mend, cure = _AUDIT_MENDS[found.problem]
+    key = inspection.keys_by_id.get(found.item_id) if found.item_id else None
+    said = found.quote if found.problem == "unsupported" else found.statement
+    # The record names the finding by its place, since its words may hold a secret.
+    mark = Secret("", found.statement).fingerprint
+    return Finding(found.problem, 
+        "red" if found.blocking else "amber",
+        one_line(found.statement, 2000),
+        mend,
+        () if key is None else (key,),
+        f"{found.why[:1].upper()}{found.why[1:]}. {cure} w waives this, with a reason.",
+        waiver=f"{found.problem} {mark} at {found.ref.replace(': ', ' ')}",
+        quote=Quote(found.speaker or "log", said, found.quote_ref or found.ref) if said else None,
+        proposal=found.entry,
+    )

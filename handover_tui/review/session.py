@@ -1,19 +1,89 @@
-"""A draft under review: its items, its plan, and the history of edits."""
+"""A draft under review: its items, an index of them, its plan, and the history of edits."""
 
 from bisect import bisect_left, insort
-from collections.abc import Callable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
+from typing import Literal, NamedTuple
 
 from handover_tui.record.draft import Draft, DraftEntry, Item
-from handover_tui.record.planner import Plan, Planner
+from handover_tui.record.planner import Plan, Planner, Sizes
 from handover_tui.record.redaction import secrets_in
 from handover_tui.record.ruler import Ruler
+from handover_tui.record.vocabulary import UNKNOWN_SOURCE
 from handover_tui.record.writer import prepared
-from handover_tui.review.flags import Index
-from handover_tui.review.measures import Measures
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.secrets import Secret, mask
+
+Flag = Literal[
+    "unsorted", "suggested", "superseded", "no_source", "no_reason",
+    "authority", "evidence", "state", "next_action", "transcript",
+]  # fmt: skip
+
+_ROLE_FLAGS: dict[str, tuple[Flag, ...]] = {
+    "next_action": ("next_action",),
+    "status": ("state",),
+    "test_state": ("state", "evidence"),
+    "revision": ("evidence",),
+    "artefact": ("evidence",),
+    "tool_result": ("evidence",),
+    "transcript": ("transcript", "evidence"),
+}
+
+
+def _flags_of(item: Item) -> Iterator[Flag]:
+    if not isinstance(item, DraftEntry):
+        yield from _ROLE_FLAGS.get(item.role, ())
+    elif item.kind is None:
+        yield "unsorted"
+    elif not item.active:
+        yield "superseded"
+    else:
+        if item.state == "suggested":
+            yield "suggested"
+        if item.kind not in ("open_issue", "rejected_option"):
+            yield "authority"
+        if item.state != "inherited":
+            if item.ref.strip() in ("", UNKNOWN_SOURCE):
+                yield "no_source"
+            if item.kind in ("decision", "rejected_option") and not (item.rationale or "").strip():
+                yield "no_reason"
+
+
+class Index:
+    """Facts about single items, kept up to date so that findings need no pass over the draft."""
+
+    def __init__(self) -> None:
+        self.flagged: defaultdict[Flag, dict[int, None]] = defaultdict(dict)
+        """Ordered sets of keys."""
+        self.secrets: dict[int, list[Secret]] = {}
+        self.ids: Counter[str | None] = Counter()
+
+    def add(self, key: int, item: Item) -> None:
+        self.ids[item.id] += 1
+        for flag in _flags_of(item):
+            self.flagged[flag][key] = None
+        if secrets := secrets_in(item):
+            self.secrets[key] = secrets
+
+    def remove(self, key: int, item: Item) -> None:
+        self.ids[item.id] -= 1
+        for flag in _flags_of(item):
+            del self.flagged[flag][key]
+        self.secrets.pop(key, None)
+
+
+class Measures(NamedTuple):
+    """The sizes that only the whole record can give."""
+
+    tokenizer: str
+    in_bytes: Sizes
+    in_tokens: Sizes
+    in_unit: Sizes
+    prompt_bytes: int
+    prompt_tokens: int
+    prompt_for_host: int
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from handover_tui.compare.continuation import continued
 from handover_tui.record.draft import NoteChoice, parse_draft
 from handover_tui.record.reading import read_record
-from handover_tui.review import editing, sorting, task_fields
-from handover_tui.review.desk import Desk, Setup
-from handover_tui.review.editing import Wording
+from handover_tui.review import edits
+from handover_tui.review.edits import Wording
+from handover_tui.review.handoff import Handoff, ReviewOptions
 from handover_tui.review.session import Review
 from handover_tui.sources import load
 from handover_tui.system.errors import HandoverError
@@ -23,24 +23,26 @@ def review_of(*entries, **more):
     return Review(parse_draft(draft(*entries, **more)), "Ines")
 
 
-def desk_for(path, *, prior=None, log=None, **setup):
+def handoff_for(path, *, prior=None, log=None, **options):
     source = load(Path(path))
     prior = prior and read_record(Path(prior))
     start = continued(source.draft, prior, verbatim=source.kind == "draft") if prior else source.draft
     log = log and load(Path(log))
-    return Desk(Setup(source, start, Path.cwd(), "Ines", "o200k_base", prior=prior, log=log, **setup))
+    return Handoff(
+        source, ReviewOptions(Path.cwd(), "Ines", "o200k_base", prior=prior, log=log, **options), start
+    )
 
 
-def desk_of(*entries, **more):
-    return desk_for(save("draft.json", draft(*entries, **more)))
+def handoff_of(*entries, **more):
+    return handoff_for(save("draft.json", draft(*entries, **more)))
 
 
-def sign(desk, path=None):
-    return desk.sign_off(Path(path) if path else desk.out_path())
+def sign(handoff, path=None):
+    return handoff.sign_off(Path(path) if path else handoff.out_path())
 
 
-def messages(desk, severity):
-    found = desk.findings(desk.slow_findings(desk.inspection()), None)
+def messages(handoff, severity):
+    found = handoff.checks.findings(handoff.checks.slow_findings(handoff.checks.inspect()), None)
     return [finding.message for finding in found if finding.severity == severity]
 
 
@@ -52,7 +54,7 @@ def _some(review, pick):
 
 
 def _category(pick):
-    return sorting.CATEGORIES[pick % len(sorting.CATEGORIES)]
+    return edits.CATEGORIES[pick % len(edits.CATEGORIES)]
 
 
 def _limits(review, pick, _text):
@@ -61,27 +63,25 @@ def _limits(review, pick, _text):
         "limit_tot": "90000",
         "unit": ("bytes", "bits")[pick % 7 == 0],
     }
-    return task_fields.set_limits(review, values, "")
+    return edits.set_limits(review, values, "")
 
 
 ITEM_EDITS = {
-    "classify": lambda review, pick, text: sorting.classify(
+    "classify": lambda review, pick, text: edits.classify(
         review, [_some(review, pick)], _category(pick // 7), "moved on"
     ),
-    "confirm": lambda review, pick, text: sorting.confirm(review, [_some(review, pick)]),
-    "block": lambda review, pick, text: sorting.toggle_blocking(review, [_some(review, pick)], "it matters"),
-    "store": lambda review, pick, text: sorting.toggle_external(review, [_some(review, pick)]),
-    "remove": lambda review, pick, text: sorting.remove(review, [_some(review, pick)], "done with"),
-    "reword": lambda review, pick, text: editing.reword(
-        review, _some(review, pick), Wording(text, "clearer")
-    ),
-    "add": lambda review, pick, text: editing.add(review, _category(pick), Wording(text, "asked for")),
+    "confirm": lambda review, pick, text: edits.confirm(review, [_some(review, pick)]),
+    "block": lambda review, pick, text: edits.toggle_blocking(review, [_some(review, pick)], "it matters"),
+    "store": lambda review, pick, text: edits.toggle_external(review, [_some(review, pick)]),
+    "remove": lambda review, pick, text: edits.remove(review, [_some(review, pick)], "done with"),
+    "reword": lambda review, pick, text: edits.reword(review, _some(review, pick), Wording(text, "clearer")),
+    "add": lambda review, pick, text: edits.add(review, _category(pick), Wording(text, "asked for")),
 }
 EDITS = ITEM_EDITS | {
     "limits": _limits,
-    "redact": lambda review, pick, text: editing.redact(review, list(review.secrets)),
-    "waive": lambda review, pick, text: editing.waive(review, "no source", text),
-    "pin": lambda review, pick, text: editing.choose_for_note(
+    "redact": lambda review, pick, text: edits.redact(review, list(review.secrets)),
+    "waive": lambda review, pick, text: edits.waive(review, "no source", text),
+    "pin": lambda review, pick, text: edits.choose_for_note(
         review, _some(review, pick), NoteChoice(show="pin", short=text[:20])
     ),
 }
@@ -103,3 +103,14 @@ def perform(review, name, pick, text):
             review.apply(edit)
     except HandoverError:
         pass
+
+
+def desk_for(path, **options):
+    from handover_tui.review.desk import Desk, Setup
+
+    opened = handoff_for(path, **options)
+    return Desk(Setup(opened.source, opened.opened_draft, **vars(opened.options)))
+
+
+def desk_of(*entries, **more):
+    return desk_for(save("draft.json", draft(*entries, **more)))

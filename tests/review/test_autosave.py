@@ -3,10 +3,10 @@ import stat
 import pytest
 from hypothesis import given
 
-from handover_tui.review import sorting
+from handover_tui.review import edits
 from handover_tui.review.autosave import Autosave
 from handover_tui.system.errors import HandoverError
-from tests.review.support import desk_for, desk_of, messages, perform, review_of, sign, steps
+from tests.review.support import handoff_for, handoff_of, messages, perform, review_of, sign, steps
 from tests.support import draft, entry, observation, save
 
 KEEP = entry("c1", "Keep the originals.")
@@ -19,8 +19,10 @@ VERSION_1 = (
 )
 
 
-def autosave(desk):
-    desk.autosave.save(desk.review.revision, desk.review.draft, desk.intake.stamp, desk.intake.snapshot()())
+def autosave(handoff):
+    handoff.autosave.save(
+        handoff.review.revision, handoff.review.draft, handoff.input.stamp, handoff.input.snapshot()()
+    )
 
 
 @given(steps)
@@ -45,13 +47,13 @@ def test_version_1_opens_whole():
 
 
 def test_it_is_private_and_goes_with_the_sign_off():
-    desk = desk_of(KEEP)
-    autosave(desk)
-    assert stat.S_IMODE(desk.autosave.path.stat().st_mode) == 0o600
-    sign(desk)
-    desk.review.reviewer = "a late write"
-    autosave(desk)
-    assert not list(desk.autosave.path.parent.iterdir())
+    handoff = handoff_of(KEEP)
+    autosave(handoff)
+    assert stat.S_IMODE(handoff.autosave.path.stat().st_mode) == 0o600
+    sign(handoff)
+    handoff.review.reviewer = "a late write"
+    autosave(handoff)
+    assert not list(handoff.autosave.path.parent.iterdir())
 
 
 def test_an_older_state_never_replaces_a_newer_one():
@@ -74,23 +76,23 @@ def test_an_unreadable_autosave_is_set_aside_not_lost(content):
 
 
 def test_items_added_to_the_file_join_the_review_and_survive_undo():
-    desk = desk_of(KEEP)
-    desk.review.apply(sorting.classify(desk.review, [0], "decision"))
+    handoff = handoff_of(KEEP)
+    handoff.review.apply(edits.classify(handoff.review, [0], "decision"))
     save("draft.json", draft(KEEP, entry("c2", "Use tabs.")))
-    assert desk.intake.poll(desk.review) == 1
-    assert [(each.kind, each.state) for each in desk.review.draft.exact] == [
+    assert handoff.input.poll() == 1
+    assert [(each.kind, each.state) for each in handoff.review.draft.exact] == [
         ("decision", "confirmed"),
         ("constraint", "suggested"),
     ]
-    desk.review.undo()
-    assert len(desk.review.items) == 2
+    handoff.review.undo()
+    assert len(handoff.review.items) == 2
 
 
 def test_restored_edits_take_in_what_was_added_meanwhile():
-    desk = desk_of(KEEP, entry("c2", "Use tabs."))
-    desk.review.apply(sorting.remove(desk.review, [1]))
-    autosave(desk)
-    again = desk_of(KEEP, entry("c2", "Use tabs."), entry("c3", "Sign tags."))
+    handoff = handoff_of(KEEP, entry("c2", "Use tabs."))
+    handoff.review.apply(edits.remove(handoff.review, [1]))
+    autosave(handoff)
+    again = handoff_of(KEEP, entry("c2", "Use tabs."), entry("c3", "Sign tags."))
     assert again.restore(again.autosave.load()) == 1
     assert [each.id for each in again.review.draft.exact] == ["c1", "c3"]
 
@@ -98,8 +100,8 @@ def test_restored_edits_take_in_what_was_added_meanwhile():
 @pytest.mark.parametrize("content", ["# Kiln\n\n- Always sign tags.\n", None], ids=["changed", "deleted"])
 def test_an_input_that_changes_on_disk_is_reported_and_the_work_is_kept(content):
     path = save("HANDOFF.md", "# Move the kiln logs\n\n- Never push to main.\n")
-    desk = desk_for(path)
+    handoff = handoff_for(path)
     save(path, content) if content else path.unlink()
-    desk.intake.poll(desk.review)
-    assert "HANDOFF.md changed on disk" in messages(desk, "amber")
-    assert sign(desk).record.entries[0].statement == "Never push to main."
+    handoff.input.poll()
+    assert "HANDOFF.md changed on disk" in messages(handoff, "amber")
+    assert sign(handoff).record.entries[0].statement == "Never push to main."

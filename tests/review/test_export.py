@@ -2,20 +2,20 @@ from pathlib import Path
 
 import pytest
 
-from handover_tui.review import sorting
-from handover_tui.review.editing import redact
-from handover_tui.review.export import RecordExistsError
+from handover_tui.review import edits
+from handover_tui.review.edits import redact
+from handover_tui.review.sign_off import RecordExistsError
 from handover_tui.system.errors import HandoverError
-from tests.review.support import desk_for, desk_of, messages, sign
+from tests.review.support import handoff_for, handoff_of, messages, sign
 from tests.support import ROOT, draft, entry, load, observation, peer, run, save
 
 KEEP = entry("c1", "Keep the originals.")
 
 
 def test_a_sign_off_writes_a_record_a_note_and_a_prompt_that_the_peer_accepts():
-    desk = desk_of(KEEP, observations=[observation("o1", "窑" * 300, external=True)])
-    before, metered = Path("draft.json").read_bytes(), desk.review.plan.in_bytes
-    record, note, prompt = sign(desk, "out/X.json").paths
+    handoff = handoff_of(KEEP, observations=[observation("o1", "窑" * 300, external=True)])
+    before, metered = Path("draft.json").read_bytes(), handoff.review.plan.in_bytes
+    record, note, prompt = sign(handoff, "out/X.json").paths
     assert [path.name for path in (record, note, prompt)] == ["X.json", "X.note.txt", "X.prompt.md"]
     assert (metered.b_act, metered.b_ext) == (record.stat().st_size - 1, 900)
     assert peer("validate", record, "--store", "out/handover-store").code == 0
@@ -27,25 +27,25 @@ def test_a_sign_off_writes_a_record_a_note_and_a_prompt_that_the_peer_accepts():
 
 @pytest.mark.parametrize("name", ["HANDOFF.md", "support-chat.json", "session.jsonl"])
 def test_the_meter_is_the_exported_size_for_every_kind_of_input(name):
-    desk = desk_for(ROOT / "handover_tui" / "examples" / name)
-    review = desk.review
+    handoff = handoff_for(ROOT / "handover_tui" / "examples" / name)
+    review = handoff.review
     if review.secrets:
         review.apply(redact(review, list(review.secrets)))
-    review.apply(sorting.classify(review, list(review.index.flagged["unsorted"]), "open_issue"))
+    review.apply(edits.classify(review, list(review.index.flagged["unsorted"]), "open_issue"))
     metered = review.plan.in_bytes.b_act
-    assert sign(desk).paths.record.stat().st_size == metered + 1
+    assert sign(handoff).paths.record.stat().st_size == metered + 1
 
 
 @pytest.mark.parametrize("task_id", ["kiln", "../../x", "/etc/x", "inbox", "a\0b", "..", "窑" * 200])
 def test_the_default_path_stays_in_the_project_whatever_the_task_is_called(task_id, tmp_path):
-    path = sign(desk_of(KEEP, task={"task_id": task_id, "goal": "Move"})).paths.record
+    path = sign(handoff_of(KEEP, task={"task_id": task_id, "goal": "Move"})).paths.record
     assert (path.resolve().parent.parent, path.name) == (tmp_path / ".handover", "0.json")
     assert path.parent.name != "inbox"
     assert load(path)["task"]["task_id"] == task_id
 
 
 def test_two_reviewers_cannot_both_sign_one_hop():
-    first, second = desk_of(KEEP), desk_of(entry("c1", "Use tabs."))
+    first, second = handoff_of(KEEP), handoff_of(entry("c1", "Use tabs."))
     path = sign(first).paths.record
     signed = {each: each.read_bytes() for each in path.parent.iterdir()}
     with pytest.raises(RecordExistsError):
@@ -57,34 +57,34 @@ def test_two_reviewers_cannot_both_sign_one_hop():
 
 
 def test_where_the_task_has_a_record_the_draft_can_continue_from_it():
-    first = sign(desk_of(KEEP)).paths.record
-    desk = desk_of(entry("c1", "Use tabs."))
-    assert "hop 0 of this task is signed already" in messages(desk, "amber")
-    desk.review.apply(desk.continuing(desk.later_record()))
-    exported = sign(desk)
+    first = sign(handoff_of(KEEP)).paths.record
+    handoff = handoff_of(entry("c1", "Use tabs."))
+    assert "hop 0 of this task is signed already" in messages(handoff, "amber")
+    handoff.review.apply(handoff.chain.continue_from(handoff.chain.later_record()))
+    exported = sign(handoff)
     assert [each.statement for each in exported.record.entries] == ["Keep the originals.", "Use tabs."]
     assert run("validate", exported.paths.record, "--previous", first).code == 0
 
 
 def test_the_input_is_never_an_output():
     with pytest.raises(HandoverError, match="is the input"):
-        sign(desk_of(KEEP), "draft.json")
+        sign(handoff_of(KEEP), "draft.json")
 
 
 def test_a_record_opens_read_only_and_reopens_as_the_same_hop():
     run("write", save("draft.json", draft(KEEP)), "--out", "r.json")
-    desk = desk_for("r.json")
+    handoff = handoff_for("r.json")
     with pytest.raises(HandoverError, match="read-only"):
-        sign(desk)
-    desk.reopen()
-    record = sign(desk).record
+        sign(handoff)
+    handoff.reopen()
+    record = sign(handoff).record
     assert record.task.hop_index == 0 and record.sign_off.startswith("Ines at ")
 
 
 def test_signing_a_tampered_record_anew_says_that_it_was_invalid():
     run("write", save("draft.json", draft(KEEP)), "--out", "r.json")
     save("r.json", Path("r.json").read_text(encoding="utf-8").replace("Keep the", "Drop the"))
-    desk = desk_for("r.json")
-    assert "exact_recoverability" in messages(desk, "red")[0]
-    desk.reopen()
-    assert "reopened_invalid" in [step.op for step in sign(desk).record.writer.transforms]
+    handoff = handoff_for("r.json")
+    assert "exact_recoverability" in messages(handoff, "red")[0]
+    handoff.reopen()
+    assert "reopened_invalid" in [step.op for step in sign(handoff).record.writer.transforms]

@@ -1,11 +1,11 @@
 import pytest
 
 from handover_tui.outputs.hosts import HOSTS
-from handover_tui.review import editing, sorting, task_fields
-from handover_tui.review.editing import Wording
+from handover_tui.review import edits
+from handover_tui.review.edits import Wording
 from handover_tui.screens.review import ReviewScreen
 from handover_tui.system.errors import HandoverError
-from tests.review.support import TOKEN, desk_for, desk_of, messages, sign
+from tests.review.support import TOKEN, handoff_for, handoff_of, messages, sign
 from tests.support import draft, entry, observation, save
 
 KEEP = entry("c1", "Keep the originals.")
@@ -28,12 +28,12 @@ RED = {
 
 @pytest.mark.parametrize("message", RED)
 def test_a_red_finding_blocks_sign_off_and_names_a_key_that_mends_it(message, tmp_path):
-    desk = desk_for(save("draft.json", RED[message]))
-    [blocker] = desk.blockers()
+    handoff = handoff_for(save("draft.json", RED[message]))
+    [blocker] = handoff.checks.blockers()
     assert message in blocker.message
     assert blocker.mend in ReviewScreen.actions_by_id
     with pytest.raises(HandoverError, match="can't sign off"):
-        sign(desk)
+        sign(handoff)
     assert not (tmp_path / ".handover").exists()
 
 
@@ -52,43 +52,41 @@ def test_a_red_finding_blocks_sign_off_and_names_a_key_that_mends_it(message, tm
     ],
 )
 def test_an_amber_finding_warns_and_lets_the_sign_off_through(message, entries):
-    desk = desk_of(*entries)
-    assert message in messages(desk, "amber")
-    assert sign(desk).paths.record.is_file()
+    handoff = handoff_of(*entries)
+    assert message in messages(handoff, "amber")
+    assert sign(handoff).paths.record.is_file()
 
 
 def test_the_checks_say_what_a_successor_lacks_until_it_is_given():
-    desk = desk_of(entry("o1", "Is the disk full?", kind="open_issue"))
-    review = desk.review
+    handoff = handoff_of(entry("o1", "Is the disk full?", kind="open_issue"))
+    review = handoff.review
     assert "successor lacks authority, evidence, current state, completion criteria, next step" in messages(
-        desk, "amber"
+        handoff, "amber"
     )
     for category in ("decision", "artefact", "status", "next_action"):
-        review.apply(editing.add(review, category, Wording(f"A {category}")))
-    review.apply(
-        task_fields.set_task(review, task_fields.task_values(review) | {"scoring_rule": "Counts match"})
-    )
-    assert "the successor can go on alone" in messages(desk, "ok")
+        review.apply(edits.add(review, category, Wording(f"A {category}")))
+    review.apply(edits.set_task(review, edits.task_values(review) | {"scoring_rule": "Counts match"}))
+    assert "the successor can go on alone" in messages(handoff, "ok")
 
 
 def test_a_waived_secret_is_kept_and_the_record_says_why_without_repeating_it():
-    desk = desk_of(entry("c1", f"The fixture uses {TOKEN}"))
-    desk.review.apply(editing.waive(desk.review, desk.blockers()[0].waiver, "a dummy"))
-    exported = sign(desk)
+    handoff = handoff_of(entry("c1", f"The fixture uses {TOKEN}"))
+    handoff.review.apply(edits.waive(handoff.review, handoff.checks.blockers()[0].waiver, "a dummy"))
+    exported = sign(handoff)
     assert any("a dummy" in (step.note or "") for step in exported.record.writer.transforms)
     assert exported.paths.record.read_text(encoding="utf-8").count(TOKEN) == 1
 
 
 @pytest.mark.parametrize("message", ["status_integrity", "b_tot is", "unsorted", "no goal"])
 def test_the_ten_checks_and_missing_parts_cannot_be_waived(message):
-    assert not desk_for(save("draft.json", RED[message])).blockers()[0].waiver
+    assert not handoff_for(save("draft.json", RED[message])).blockers()[0].waiver
 
 
 def test_redacting_clears_the_secret_from_every_output(tmp_path):
     stored = observation("o1", f"export T={TOKEN}", external=True)
-    desk = desk_of(entry("c1", f"Use {TOKEN}", rationale=TOKEN), observations=[stored])
-    desk.review.apply(editing.redact(desk.review, list(desk.review.secrets)))
-    sign(desk)
+    handoff = handoff_of(entry("c1", f"Use {TOKEN}", rationale=TOKEN), observations=[stored])
+    handoff.review.apply(edits.redact(handoff.review, list(handoff.review.secrets)))
+    sign(handoff)
     written = [path for path in (tmp_path / ".handover").rglob("*") if path.is_file()]
     assert len(written) >= 4
     assert not [path for path in written if TOKEN in path.read_text(encoding="utf-8")]
@@ -96,8 +94,8 @@ def test_redacting_clears_the_secret_from_every_output(tmp_path):
 
 def test_a_target_host_blocks_a_prompt_that_it_would_cut():
     path = save("draft.json", draft(KEEP, observations=[LARGE], budget={"limit_tot": 50000}))
-    assert not desk_for(path).blockers()
-    desk = desk_for(path, host=HOSTS["claude-code"])
-    [blocker] = desk.blockers()
-    desk.review.apply(sorting.toggle_external(desk.review, list(blocker.keys)))
-    assert "past" in blocker.message and not desk.blockers()
+    assert not handoff_for(path).blockers()
+    handoff = handoff_for(path, host=HOSTS["claude-code"])
+    [blocker] = handoff.checks.blockers()
+    handoff.review.apply(edits.toggle_external(handoff.review, list(blocker.keys)))
+    assert "past" in blocker.message and not handoff.checks.blockers()

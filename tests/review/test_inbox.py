@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from handover_tui.project.listing import Place
-from handover_tui.review.inbox_summary import open_desk
+from handover_tui.review.handoff import open_handoff
 from handover_tui.system.config import Config
 from handover_tui.system.errors import HandoverError
 from tests.agents.support import RULE, context, transcript
-from tests.review.support import TOKEN, desk_for, sign
+from tests.review.support import TOKEN, handoff_for, sign
 from tests.sources.logs import lines
 from tests.support import draft, entry, run, save
 
@@ -33,7 +33,7 @@ def test_without_a_terminal_the_queue_is_printed_oldest_first():
 
 def test_a_signed_item_stops_waiting_until_it_changes():
     save(ITEM, draft(entry("c1", RULE)))
-    sign(desk_for(ITEM))
+    sign(handoff_for(ITEM))
     os.utime(ITEM, (0, 0))
     assert waiting() == []
     run("add", ITEM, "--kind", "status", "Half done")
@@ -41,9 +41,9 @@ def test_a_signed_item_stops_waiting_until_it_changes():
 
 
 def test_an_item_that_grew_unseen_goes_on_waiting_after_a_sign_off():
-    desk = desk_for(save(ITEM, draft(entry("c1", RULE))))
+    handoff = handoff_for(save(ITEM, draft(entry("c1", RULE))))
     run("add", ITEM, "--kind", "status", "Half done")
-    sign(desk)
+    sign(handoff)
     assert waiting() == ["kiln.json"]
 
 
@@ -51,7 +51,7 @@ def test_two_reviewers_of_a_shared_folder_can_not_both_sign_a_hop(tmp_path_facto
     item, desks = save("queue/kiln.json", draft(entry("c1", RULE))).resolve(), []
     for name in ("Ines", "Omar"):
         monkeypatch.chdir(tmp_path_factory.mktemp(name))
-        desks.append(open_desk(item, Place.of(item.parent).root, Config(), name))
+        desks.append(open_handoff(item, Place.of(item.parent).root, Config(), name))
     path = sign(desks[0]).paths.record
     with pytest.raises(HandoverError, match="Ines signed"):
         sign(desks[1])
@@ -60,8 +60,8 @@ def test_two_reviewers_of_a_shared_folder_can_not_both_sign_a_hop(tmp_path_facto
 
 def test_a_hooks_draft_shows_each_entrys_place_in_the_log():
     context("PreCompact", transcript_path=transcript())
-    desk = open_desk(Path(".handover/inbox/s-1.json"), Path.cwd(), Config(), "Ines")
-    assert RULE in desk.source.excerpt(desk.review.draft.exact[0].ref)[0].text
+    handoff = open_handoff(Path(".handover/inbox/s-1.json"), Path.cwd(), Config(), "Ines")
+    assert RULE in handoff.source.excerpt(handoff.review.draft.exact[0].ref)[0].text
 
 
 def test_only_this_projects_notes_and_logs_are_listed(tmp_path_factory, monkeypatch):

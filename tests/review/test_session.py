@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 
 from handover_tui.record.writer import assemble, plan_draft
-from handover_tui.review import editing, sorting
-from handover_tui.review.editing import Wording
-from handover_tui.review.findings import quick_findings
+from handover_tui.review import edits
+from handover_tui.review.checks import quick_findings
+from handover_tui.review.edits import Wording
 from handover_tui.review.session import Review
 from handover_tui.system.errors import HandoverError
 from tests.review.support import TOKEN, perform, review_of, steps
@@ -79,7 +79,7 @@ def test_the_meters_follow_typing_which_is_one_step_to_undo(keep):
     review = review_of(entry("c1", "Keep"))
     sizes = []
     for text in ("Keep a", "Keep al", "Keep all"):
-        review.try_out(lambda text=text: editing.reword(review, 0, Wording(text, source="turn-1")))
+        review.try_out(lambda text=text: edits.reword(review, 0, Wording(text, source="turn-1")))
         sizes.append(review.plan.in_bytes.b_act)
     review.settle(keep=keep)
     assert sizes == [sizes[0], sizes[0] + 1, sizes[0] + 2]
@@ -92,11 +92,11 @@ def test_the_meters_follow_typing_which_is_one_step_to_undo(keep):
 def test_a_read_only_review_refuses_edits_and_names_the_key():
     review = Review(mixed().draft, "Ines", read_only=True)
     with pytest.raises(HandoverError, match="press e"):
-        review.apply(sorting.remove(review, [0]))
+        review.apply(edits.remove(review, [0]))
 
 
 def test_a_redacted_secret_stays_masked_in_the_source_text():
     review = mixed()
-    review.apply(editing.redact(review, list(review.secrets)))
+    review.apply(edits.redact(review, list(review.secrets)))
     assert not review.secrets
     assert TOKEN not in review.masked(f"41  Log in with {TOKEN}")

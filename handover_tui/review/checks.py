@@ -1,0 +1,313 @@
+"""What the review finds wrong with a draft.
+
+Quick findings come from the index, after every edit. Slow ones need the whole record: see `inspection`.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from handover_tui.compare.findings import SEVERITIES, Finding
+from handover_tui.record.redaction import waiver_key
+from handover_tui.record.vocabulary import UNSPECIFIED
+from handover_tui.review.session import Flag, Review
+from handover_tui.system.clock import timestamp
+from handover_tui.system.errors import HandoverError
+from handover_tui.text.display import counted
+
+if TYPE_CHECKING:
+    from handover_tui.compare.audit import Auditor
+    from handover_tui.review.handoff import Handoff
+    from handover_tui.review.inspection import Inspection
+
+_MOST_SECRETS = 20
+# Below this, a pointer is about as large as the text that it stands for.
+_WORTH_STORING = 500
+
+
+class Checks:
+    """All the findings about one handoff."""
+
+    def __init__(self, handoff: "Handoff") -> None:
+        self._handoff, self._review = handoff, handoff.review
+
+    def inspect(self, *, signed: bool = True) -> "Inspection":
+        """A snapshot of the record as it would be written now, with or without the sign-off."""
+        from handover_tui.review.inspection import Inspection  # The first frame needs none of it.
+
+        handoff, review = self._handoff, self._review
+        plan = review.plan if signed else review.plan_at(timestamp(), signed=False)
+        sealed = handoff.source.record if review.read_only else None
+        return Inspection(plan, dict(review.items), handoff.chain.previous, handoff.options.host, sealed)
+
+    def slow_findings(self, inspection: "Inspection") -> list[Finding]:
+        """Safe to call from another thread."""
+        found = inspection.findings()
+        if log := self._handoff.options.log:
+            found += inspection.audit_findings(self._auditor, log.name)
+        return found
+
+    def findings(self, slow: list[Finding], sizes: tuple[int, int] | None) -> list[Finding]:
+        """Worst first. `slow` and `sizes` (b_act, b_tot) come from the latest inspection."""
+        review = self._review
+        if review.read_only:
+            return in_order(review, [*_secrets(review), *_continuity(review), *slow])
+        quick = quick_findings(review)
+        if sizes and not review.plan.ruler.additive:
+            quick += _over_limit(review, *sizes)
+        return in_order(review, [*quick, *slow, *_surroundings(self._handoff)])
+
+    def blockers(self) -> list[Finding]:
+        """The red findings, all worked out afresh, so that nothing is signed on a stale result."""
+        inspection = self.inspect()
+        budget = inspection.checked.record.budget
+        found = self.findings(self.slow_findings(inspection), (budget.b_act, budget.b_tot))
+        return [finding for finding in found if finding.severity == "red"]
+
+    def shareable_prompt(self) -> str:
+        """The prompt as it stands, marked unreviewed unless it is a signed record's."""
+        if any(_secrets(self._review)):
+            raise HandoverError("the prompt holds a secret: redact it with R first")
+        return self.inspect(signed=False).prompt
+
+    @cached_property
+    def _auditor(self) -> "Auditor":
+        from handover_tui.compare.audit import Auditor
+
+        assert self._handoff.options.log
+        return Auditor(self._handoff.options.log)
+
+
+def _surroundings(handoff: "Handoff") -> Iterator[Finding]:
+    """What lies outside the draft: the task's other records, the input file and the work tree."""
+    if later := handoff.chain.later_record():
+        advice = "C makes this draft the next hop, so that the entries of that record are carried on."
+        yield Finding(
+            "later_record",
+            "amber",
+            f"hop {later.stem} of this task is signed already",
+            "continue",
+            advice=advice,
+        )
+    if handoff.input.changed_otherwise:
+        advice = "You are reviewing the version that was opened. Quit and open it again to see the new one."
+        yield Finding(
+            "changed_on_disk", "amber", f"{handoff.source.name} changed on disk", "quit", advice=advice
+        )
+    tree = handoff.work_tree.state
+    if tree and tree.dirty:
+        advice = "The record lists the uncommitted changes, but another checkout won't have them."
+        yield Finding(
+            "dirty_tree", "amber", "the work tree has uncommitted changes", "waive", (), advice, "dirty tree"
+        )
+    if tree and tree.missing:
+        message = f"{counted(len(tree.missing), 'named file does', 'named files do')} not exist"
+        yield Finding(
+            "missing_files", "amber", message, "waive", (), ", ".join(tree.missing[:20]), "missing files"
+        )
+
+
+def _unsorted(review: Review) -> Iterator[Finding]:
+    if keys := review.index.flagged["unsorted"]:
+        advice = "Say what each is: d decision, c constraint, o open issue, g background, m anything else."
+        yield Finding(
+            "unsorted",
+            "red",
+            f"{counted(len(keys), 'entry is', 'entries are')} unsorted",
+            "next_problem",
+            keys,
+            advice,
+        )
+
+
+def _secrets(review: Review) -> Iterator[Finding]:
+    advice = "R replaces it wherever it stands. If it is no secret, w waives this with a reason."
+    waived = review.header.review.waivers
+    found = [(secret, key) for secret, key in review.secrets.items() if waiver_key(secret) not in waived]
+    for secret, key in found[:_MOST_SECRETS]:
+        place, keys = ("the task", ()) if key is None else (review.items[key].id, (key,))
+        yield Finding(
+            "secret", "red", f"secret in {place}: {secret.kind}", "redact", keys, advice, waiver_key(secret)
+        )
+
+
+def _goal(review: Review) -> Iterator[Finding]:
+    if not review.header.task.goal.strip():
+        yield Finding(
+            "no_goal", "red", "no goal", "task", advice="Say what the work is for, in the requester's words."
+        )
+
+
+def _emptiness(review: Review) -> Iterator[Finding]:
+    if not review.plan.fit.blocks and all(
+        getattr(item, "role", "") == "revision" for item in review.items.values()
+    ):
+        yield Finding(
+            "empty", "red", "the draft is empty", "add", advice="A record needs something to hand on."
+        )
+
+
+def _statistics(review: Review) -> Iterator[Finding]:
+    advice = "In pane 2, a fits other data, and Delete removes this."
+    for refusal in review.plan.fit.refusals:
+        yield Finding("statistics", "red", f"statistics: {refusal}", "statistics", advice=advice)
+
+
+def _size(review: Review) -> Iterator[Finding]:
+    plan = review.plan
+    if plan.ruler.additive:
+        yield from _over_limit(review, plan.in_unit.b_act, plan.in_unit.b_tot)
+    if plan.left_out:
+        keys = [key for key, piece in plan.selected.items() if piece is None and key in review.items]
+        message = f"{counted(len(plan.left_out), 'observation')} left out: no room"
+        yield Finding(
+            "left_out",
+            "amber",
+            message,
+            "limits",
+            keys,
+            "The record logs this. Raise a limit, or x stores one.",
+        )
+
+
+def _over_limit(review: Review, b_act: int, b_tot: int) -> Iterator[Finding]:
+    budget, plan = review.header.budget, review.plan
+    advice = "Raise the limit with L, or remove items. Nothing is cut for you."
+    if history := review.index.flagged["superseded"]:
+        size = sum(piece.bytes for key in history if (piece := plan.piece(key)))
+        if b_act > budget.active_limit or b_tot > budget.limit_tot:
+            message = f"{size:,} B of it is superseded history"
+            yield Finding(
+                "history",
+                "amber",
+                message,
+                "fresh_start",
+                advice="F starts a new chain from the active entries.",
+            )
+    if b_tot > budget.limit_tot:
+        yield Finding(
+            "over_limit",
+            "red",
+            f"b_tot is {b_tot - budget.limit_tot:,} {budget.unit} over",
+            "limits",
+            advice=advice,
+        )
+    elif b_act > budget.active_limit:
+        message = f"b_act is {b_act - budget.active_limit:,} {budget.unit} over"
+        sizes = {
+            key: piece.bytes
+            for key in review.observation_keys
+            if (piece := plan.piece(key)) and piece.place == "inline"
+        }
+        largest = max(sizes, key=sizes.__getitem__, default=None)
+        if largest is None or sizes[largest] < _WORTH_STORING:
+            yield Finding("over_limit", "red", message, "limits", advice=advice)
+        else:
+            advice = f"x moves the largest observation to the store, which counts in b_ext instead. {advice}"
+            yield Finding(
+                "over_limit",
+                "red",
+                f"{message}: store {review.items[largest].id}",
+                "external",
+                (largest,),
+                advice,
+            )
+
+
+def _gaps(review: Review) -> Iterator[Finding]:
+    flagged = review.index.flagged
+    if keys := flagged["suggested"]:
+        advice = "Enter confirms one, A all. Sign-off accepts the rest, and records how many were confirmed."
+        yield Finding(
+            "unconfirmed",
+            "amber",
+            f"{counted(len(keys), 'suggestion')} not confirmed",
+            "confirm_all",
+            keys,
+            advice,
+        )
+    if not flagged["next_action"]:
+        advice = "The next reader needs one specific step to start with."
+        yield Finding(
+            "no_next_action", "amber", "no next action", "add", (), advice, "no next action", "next_action"
+        )
+    if keys := flagged["no_source"]:
+        advice = "A source lets the next reader check an entry."
+        yield Finding(
+            "no_source",
+            "amber",
+            f"{counted(len(keys), 'entry', 'entries')} without a source",
+            "edit",
+            keys,
+            advice,
+            "no source",
+        )
+    if keys := flagged["no_reason"]:
+        message = f"{counted(len(keys), 'choice')} without a reason"
+        advice = "A decision or rejected option without its reason gets argued again."
+        yield Finding("no_reason", "amber", message, "edit", keys, advice, "no reason")
+    if not flagged["transcript"]:
+        advice = "With an id or path of the full log, the next reader can look up what this leaves out."
+        yield Finding(
+            "no_transcript",
+            "amber",
+            "no pointer to the transcript",
+            "add",
+            (),
+            advice,
+            "no transcript",
+            "transcript",
+        )
+
+
+def _continuity(review: Review) -> Iterator[Finding]:
+    """Could a successor go on with the predecessor offline?"""
+
+    def has(flag: Flag) -> bool:
+        return bool(review.index.flagged[flag])
+
+    criteria = review.header.task.scoring_rule.strip() not in ("", UNSPECIFIED)
+    needs = (
+        ("authority", has("authority"), "decision"),
+        ("evidence", has("evidence"), "artefact"),
+        ("current state", has("state"), "status"),
+        ("completion criteria", criteria, ""),
+        ("next step", has("next_action"), "next_action"),
+    )
+    advice = "Can the successor go on alone? " + "  ".join(
+        f"{'✓' if given else '✗'} {name}" for name, given, _ in needs
+    )
+    lacking = [(name, category) for name, given, category in needs if not given]
+    if not lacking:
+        yield Finding("continuity", "ok", "the successor can go on alone", advice=advice)
+        return
+    message, category = f"successor lacks {', '.join(name for name, _ in lacking)}", lacking[0][1]
+    yield Finding(
+        "continuity", "amber", message, "add" if category else "task", (), advice, "continuity", category
+    )
+
+
+_RULES: tuple[Callable[[Review], Iterator[Finding]], ...] = (
+    _unsorted,
+    _secrets,
+    _goal,
+    _emptiness,
+    _statistics,
+    _size,
+    _gaps,
+    _continuity,
+)
+
+
+def quick_findings(review: Review) -> list[Finding]:
+    return [finding for rule in _RULES for finding in rule(review)]
+
+
+def in_order(review: Review, findings: Iterable[Finding]) -> list[Finding]:
+    """Worst first, without those that were waived."""
+    waivers = review.header.review.waivers
+    standing = [finding for finding in findings if not finding.is_waived(waivers)]
+    if waivers:
+        advice = "; ".join(f"{finding}: {reason}" for finding, reason in waivers.items())
+        standing.append(Finding("waived", "ok", f"{counted(len(waivers), 'finding')} waived", advice=advice))
+    return sorted(standing, key=lambda finding: SEVERITIES.index(finding.severity))

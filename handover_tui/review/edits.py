@@ -1,0 +1,447 @@
+"""The edits that a reviewer can make. Each function returns an `Edit`, for `Review.apply`."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from handover_tui.record.base import describe
+from handover_tui.record.draft import (
+    DraftBudget,
+    DraftEntry,
+    DraftObservation,
+    DraftSource,
+    IdMaker,
+    Item,
+    NoteChoice,
+)
+from handover_tui.record.pieces import entry_json
+from handover_tui.record.redaction import without_secrets
+from handover_tui.record.vocabulary import (
+    BACKGROUND,
+    HANDOFF_ROLES,
+    KINDS,
+    OPTIONAL,
+    PROMISE_PREFIX,
+    RULE_KINDS,
+    UNKNOWN_SOURCE,
+    UNSPECIFIED,
+    Kind,
+)
+from handover_tui.review.session import Edit, Review
+from handover_tui.system.errors import HandoverError
+from handover_tui.text.display import counted
+from handover_tui.text.secrets import Secret, redactor
+
+REVIEWER_SOURCE = "reviewer"
+
+
+class ReasonNeededError(HandoverError):
+    """The change revises an inherited entry. Ask why, and try again with the answer."""
+
+
+class Changeset:
+    """Collects changes into one edit. An inherited entry is revised, never changed."""
+
+    def __init__(self, review: Review, reason: str = "") -> None:
+        self.review, self.reason = review, reason.strip()
+        self.header = review.header
+        self._items: dict[int, Item | None] = {}
+        self._lossy: dict[str, list[str]] = {}
+
+    def edit(self, label: str) -> Edit:
+        header = self.header
+        for change, ids in self._lossy.items():
+            header = header.noting(change, ids)
+        return Edit(label, self._items, None if header is self.review.header else header)
+
+    @cached_property
+    def _ids(self) -> IdMaker:
+        logged = (item_id for ids in self.header.review.changes.values() for item_id in ids)
+        return IdMaker([*(name for name, uses in self.review.index.ids.items() if uses), *logged])
+
+    def new_id(self, item: Item) -> str:
+        return self._ids.make_for(item)
+
+    def log(self, change: str, item: Item) -> None:
+        self._lossy.setdefault(change, []).append(item.id or "")
+
+    def put(self, key: int, item: Item | None) -> None:
+        """Set an item as given, even an inherited one."""
+        self._items[key] = item
+
+    def add(self, item: Item, *, keep_id: bool = False) -> None:
+        kept = keep_id and item.id is not None and self._ids.reserve(item.id)
+        self._items[self.review.new_key()] = item if kept else item.but(id=self.new_id(item))
+
+    def replace(self, key: int, new: Item | None) -> None:
+        old = self.review.items[key]
+        if isinstance(old, DraftEntry) and old.state == "inherited":
+            self._revise(key, old, new)
+            return
+        if isinstance(old, DraftEntry) and (old.supersedes or not old.active):
+            new = self._relinked(old, new)
+        self._items[key] = new
+
+    def _revise(self, key: int, old: DraftEntry, new: Item | None) -> None:
+        if isinstance(new, DraftEntry) and entry_json(new) == entry_json(old):
+            self._items[key] = old.but(note=new.note)
+            return
+        if not old.active:
+            raise HandoverError(
+                f"{old.id} is superseded, and history is never changed; F starts afresh without it"
+            )
+        self._require_reason(old)
+        if isinstance(new, DraftObservation):
+            self.add(new)
+        if not isinstance(new, DraftEntry):
+            new = DraftEntry(kind="decision", statement=f"No longer holds: {old.statement}")
+        source = new.source if new.source != old.source and new.id else DraftSource(ref=REVIEWER_SOURCE)
+        self._items[key] = old.but(status="superseded")
+        self.add(
+            new.but(
+                supersedes=[old.id],
+                source=source,
+                rationale=self.reason,
+                state="confirmed",
+                why="",
+                status=None,
+            )
+        )
+
+    def _require_reason(self, old: DraftEntry) -> None:
+        if not self.reason:
+            raise ReasonNeededError(f"{old.id} is inherited, so this makes a revision: give a reason")
+
+    def _relinked(self, old: DraftEntry, new: Item | None) -> Item | None:
+        """Keep `supersedes` and the statuses in step when a revision, or what it replaced, changes."""
+        items = {**self.review.items, **self._items}
+        entries = {
+            key: item for key, item in items.items() if isinstance(item, DraftEntry) and item is not old
+        }
+        successors = {
+            key: entry for key, entry in entries.items() if entry.kind and old.id in entry.supersedes
+        }
+        stays = isinstance(new, DraftEntry) and new.kind is not None
+        for key, entry in entries.items():
+            if entry.id in old.supersedes:
+                others = any(entry.id in other.supersedes for other in entries.values() if other.kind)
+                if stays and entry.active:
+                    if entry.state == "inherited" and not old.rationale:
+                        self._require_reason(entry)
+                    self._items[key] = entry.but(status="superseded")
+                elif not stays and not others and not entry.active:
+                    self._items[key] = entry.but(status=None)
+        if not isinstance(new, DraftEntry):
+            for key, entry in successors.items():
+                self._items[key] = entry.but(supersedes=[link for link in entry.supersedes if link != old.id])
+            return new
+        known = {entry.id for entry in entries.values()}
+        return new.but(
+            supersedes=[link for link in new.supersedes if link in known],
+            status="superseded" if successors else new.status if new.active else None,
+            rationale=new.rationale or self.reason or None,
+        )
+
+    def as_promise(self, entry: DraftEntry, is_promise: bool) -> DraftEntry:
+        """A promise is marked by its id."""
+        if entry.is_promise == is_promise:
+            return entry
+        renamed = entry.but(id=PROMISE_PREFIX if is_promise else None)
+        return renamed.but(id=self.new_id(renamed))
+
+
+# What an item is, and where it goes.
+
+PROMISE = "promise"
+UNRESOLVED_ERROR = "unresolved_error"
+CATEGORIES = (*KINDS, PROMISE, *HANDOFF_ROLES, UNRESOLVED_ERROR, BACKGROUND)
+"""Everything that an item can be made into: a kind, or a role in the residual part."""
+
+
+def category_of(item: Item) -> str:
+    if isinstance(item, DraftEntry):
+        return PROMISE if item.is_promise and item.kind else item.kind or "unsorted"
+    return item.reason if item.reason not in (OPTIONAL, "mandatory") else item.role
+
+
+def classify(review: Review, keys: Sequence[int], category: str, reason: str = "") -> Edit:
+    changes = Changeset(review, reason)
+    for key in keys:
+        changes.replace(key, recast(changes, review.items[key], category))
+    return changes.edit(f"make {named(review, keys)} {category.replace('_', ' ')}")
+
+
+def recast(changes: Changeset, item: Item, category: str) -> Item:
+    """The item as one of `CATEGORIES`."""
+    kind = next((kind for kind in KINDS if kind == category), None)
+    if kind or category == PROMISE:
+        return _as_entry(changes, item, kind or "constraint", category == PROMISE)
+    observation = _as_observation(item)
+    if category == UNRESOLVED_ERROR:
+        return observation.but(role="tool_result", reason=UNRESOLVED_ERROR)
+    return observation.but(role=category, reason=OPTIONAL if category == BACKGROUND else "mandatory")
+
+
+def _as_entry(changes: Changeset, item: Item, kind: Kind, promise: bool) -> DraftEntry:
+    if isinstance(item, DraftObservation):
+        source = DraftSource(ref=item.source_ref, established_at=item.observed_at)
+        entry = DraftEntry(id=item.id, statement=item.content, source=source, note=item.note)
+        if changes.review.index.ids[item.id] > 1:
+            entry = entry.but(id=changes.new_id(entry.but(kind=kind)))
+    else:
+        entry = item
+    if entry.kind != kind:
+        was_rule = entry.kind in RULE_KINDS or entry.kind is None
+        blocking = kind == "prohibition" or (entry.blocking and (kind in RULE_KINDS or not was_rule))
+        entry = entry.but(kind=kind, status=None if entry.active else entry.status, blocking=blocking)
+    return changes.as_promise(entry.but(state="confirmed", blocking=entry.blocking or promise), promise)
+
+
+def _as_observation(item: Item) -> DraftObservation:
+    if isinstance(item, DraftObservation):
+        return item.but(why="")
+    content = f"{item.statement} ({item.rationale})" if item.rationale else item.statement
+    observed_at = item.source.established_at
+    return DraftObservation(
+        id=item.id, content=content, source_ref=item.ref, observed_at=observed_at, note=item.note
+    )
+
+
+def confirm(review: Review, keys: Sequence[int], reason: str = "") -> Edit:
+    """Accept a suggestion. For a proposed revision, that means taking the kind of what it revises."""
+    if len(keys) > 1:
+        return confirm_in_bulk(review, keys)
+    entry = review.items[keys[0]]
+    if not isinstance(entry, DraftEntry):
+        raise HandoverError("only entries need confirming; d, c or o lifts this into the exact part")
+    if entry.kind is None:
+        revised = review.key_of(entry.supersedes[0]) if entry.supersedes else None
+        if revised is None:
+            raise HandoverError(
+                "this one is unsorted: press d, c or o to say what it is, or g for background"
+            )
+        return classify(review, keys, category_of(review.items[revised]), reason)
+    if entry.state == "inherited":
+        raise HandoverError(f"{entry.id} is inherited, and needs no new confirmation")
+    return Edit(f"confirm {entry.id}", {keys[0]: entry.but(state="confirmed")})
+
+
+def confirm_in_bulk(review: Review, keys: Sequence[int]) -> Edit:
+    suggested = review.index.flagged["suggested"]
+    items = {key: review.items[key].but(state="confirmed_in_bulk") for key in keys if key in suggested}
+    if not items:
+        raise HandoverError("no suggestion here is waiting for confirmation")
+    return Edit(f"confirm {counted(len(items), 'suggestion')}", items)
+
+
+def toggle_blocking(review: Review, keys: Sequence[int], reason: str = "") -> Edit:
+    entries = {key: item for key in keys if isinstance(item := review.items[key], DraftEntry)}
+    if not entries:
+        raise HandoverError("only an entry can be blocking: lift this into the exact part first, with c or p")
+    blocking = not all(entry.blocking for entry in entries.values())
+    if not blocking and any(entry.is_promise for entry in entries.values()):
+        raise HandoverError("a promise is always blocking; c makes it a plain constraint")
+    changes = Changeset(review, reason)
+    for key, entry in entries.items():
+        changes.replace(key, entry.but(blocking=blocking))
+    return changes.edit(f"make {named(review, list(entries))} {'blocking' if blocking else 'not blocking'}")
+
+
+def toggle_external(review: Review, keys: Sequence[int]) -> Edit:
+    items = {key: item for key in keys if isinstance(item := review.items[key], DraftObservation)}
+    if not items:
+        raise HandoverError("entries stay in the record; only an observation can be stored. g makes this one")
+    external = not all((piece := review.plan.piece(key)) and piece.place == "external" for key in items)
+    moved = {
+        # Background that spilled over would spill again, unless it is made mandatory.
+        key: item.but(external=external, reason=item.reason if external or item.external else "mandatory")
+        for key, item in items.items()
+    }
+    return Edit(f"move {named(review, list(items))} {'to' if external else 'from'} the store", moved)
+
+
+def remove(review: Review, keys: Sequence[int], reason: str = "") -> Edit:
+    changes = Changeset(review, reason)
+    for key in keys:
+        item = review.items[key]
+        changes.replace(key, None)
+        if not (isinstance(item, DraftEntry) and item.state == "inherited"):
+            changes.log("deleted", item)
+    return changes.edit(f"remove {named(review, keys)}")
+
+
+def named(review: Review, keys: Sequence[int]) -> str:
+    return review.items[keys[0]].id or "an item" if len(keys) == 1 else counted(len(keys), "item")
+
+
+# Its words.
+
+
+class InheritedSecretError(HandoverError):
+    """A revision would leave the secret in the history. Only a fresh start removes it."""
+
+
+class Wording(NamedTuple):
+    text: str
+    reason: str = ""
+    """An entry's rationale; for an inherited entry, why it is revised."""
+    source: str = REVIEWER_SOURCE
+    validity: str = ""
+
+
+def wording_of(item: Item) -> Wording:
+    source = "" if item.ref == UNKNOWN_SOURCE else item.ref
+    if isinstance(item, DraftEntry):
+        return Wording(item.statement, "" if item.state == "inherited" else item.rationale or "", source)
+    return Wording(item.content, "", source, item.validity or "")
+
+
+def reword(review: Review, key: int, wording: Wording) -> Edit | None:
+    """None if nothing changes. Saving also mends a repeated id, and links to entries that don't exist."""
+    old = review.items[key]
+    changes = Changeset(review, wording.reason)
+    new = _worded(old, wording)
+    if isinstance(old, DraftEntry) and old.state == "inherited":
+        if wording == wording_of(old):
+            return None
+    else:
+        if isinstance(new, DraftEntry) and review.index.ids[old.id] > 1:
+            new = new.but(id=changes.new_id(new))
+        if new.text != old.text and old.ref != REVIEWER_SOURCE:
+            changes.log("reworded", old)
+    changes.replace(key, new)
+    edit = changes.edit(f"edit {old.id}")
+    return edit if edit.items != {key: old} else None
+
+
+def _worded(item: Item, wording: Wording) -> Item:
+    if not wording.text.strip():
+        raise HandoverError("the text is empty; to remove an item, press Esc and then Delete")
+    ref = wording.source.strip() or UNKNOWN_SOURCE
+    if isinstance(item, DraftObservation):
+        return item.but(content=wording.text, source_ref=ref, validity=wording.validity.strip() or None)
+    return item.but(
+        statement=wording.text,
+        rationale=wording.reason.strip() or None,
+        source=item.source.but(ref=ref),
+        state="confirmed" if item.state == "suggested" else item.state,
+    )
+
+
+def add(review: Review, category: str, wording: Wording) -> Edit:
+    changes = Changeset(review)
+    if not wording.text.strip():
+        raise HandoverError("type the text to add, or press Esc")
+    item = recast(changes, _worded(DraftEntry(statement=""), wording), category)
+    changes.add(item.but(validity=wording.validity or None) if isinstance(item, DraftObservation) else item)
+    return changes.edit(f"add {category.replace('_', ' ')}")
+
+
+def add_verbatim(review: Review, entry: DraftEntry, in_place_of: int | None = None) -> Edit:
+    """Take an entry from the log. It may stand in for the handoff's weaker version."""
+    changes = Changeset(review, "restored from the log")
+    entry = entry.but(state="confirmed", kind=entry.kind or "constraint")
+    weaker = None if in_place_of is None else review.items[in_place_of]
+    if in_place_of is not None and isinstance(weaker, DraftEntry):
+        restored = changes.as_promise(entry.but(id=weaker.id, supersedes=weaker.supersedes), entry.is_promise)
+        changes.replace(in_place_of, restored)
+        changes.log("reworded", weaker)
+    else:
+        changes.add(entry)
+    return changes.edit("restore an entry from the log")
+
+
+def redact(review: Review, secrets: Sequence[Secret]) -> Edit:
+    changes, replacer = Changeset(review), redactor(secrets)
+    changes.header = without_secrets(review.header, replacer)
+    ids = ["task"] * (changes.header is not review.header)
+    for key, item in review.items.items():
+        if (clean := without_secrets(item, replacer)) is not item:
+            if isinstance(item, DraftEntry) and item.state == "inherited":
+                raise InheritedSecretError(
+                    f"{item.id} is inherited, so the secret is part of the chain's history"
+                )
+            changes.put(key, clean)
+            ids.append(clean.id or "")
+    if not ids:
+        raise HandoverError("that text is nowhere in the draft")
+    changes.header = changes.header.noting("redacted", ids)
+    review.hide(list(secrets))
+    return changes.edit(f"redact {counted(len(secrets), 'secret')} in {counted(len(ids), 'place')}")
+
+
+def waive(review: Review, finding_key: str, reason: str) -> Edit:
+    if not reason.strip():
+        raise HandoverError("a waiver needs a reason, which goes into the record")
+    log = review.header.review
+    waivers = {**log.waivers, finding_key: " ".join(reason.split())}
+    return Edit("waive a finding", {}, review.header.but(review=log.but(waivers=waivers)))
+
+
+def choose_for_note(review: Review, key: int | None, choice: NoteChoice) -> Edit:
+    """`key` None stands for the goal."""
+    note = choice if choice.show or choice.short else None
+    if key is None:
+        return Edit("change the note", {}, review.header.but(review=review.header.review.but(goal_note=note)))
+    return Edit("change the note", {key: review.items[key].but(note=note)})
+
+
+# The task and the limits.
+
+
+def task_values(review: Review) -> dict[str, str]:
+    task, scope = review.header.task, review.header.environment_scope
+    return {
+        "goal": task.goal,
+        "scoring_rule": "" if task.scoring_rule == UNSPECIFIED else task.scoring_rule,
+        "task_id": task.task_id,
+        "stable": "yes" if scope.stable else "no",
+        "validity": "",
+    }
+
+
+def set_task(review: Review, values: Mapping[str, str]) -> Edit:
+    """Saving confirms an inferred goal. `validity` goes to every observation that has none."""
+    header = review.header
+    if not values["task_id"].strip():
+        raise HandoverError("the task needs an id: it names the folder that its records go to")
+    task = header.task.but(
+        goal=values["goal"].strip(),
+        scoring_rule=values["scoring_rule"].strip() or UNSPECIFIED,
+        task_id=values["task_id"].strip(),
+    )
+    scope = header.environment_scope.but(stable=values["stable"] == "yes")
+    validity = values["validity"].strip()
+    items = {
+        key: item.but(validity=validity)
+        for key in (review.observation_keys if validity else ())
+        if isinstance(item := review.items[key], DraftObservation) and not (item.validity or "").strip()
+    }
+    return Edit(
+        "edit the task",
+        items,
+        header.but(task=task, environment_scope=scope, review=header.review.but(goal_why="")),
+    )
+
+
+def limit_values(review: Review) -> dict[str, str]:
+    budget = review.header.budget
+    return {
+        "limit_act": f"{budget.active_limit:,}",
+        "limit_tot": f"{budget.limit_tot:,}",
+        "unit": budget.unit,
+    }
+
+
+def set_limits(review: Review, values: Mapping[str, str], tokenizer: str) -> Edit:
+    """`tokenizer` counts if the unit becomes tokens."""
+    old = review.header.budget
+    try:
+        budget = DraftBudget.model_validate({**values, "stat_share": old.stat_share})
+    except ValidationError as error:
+        raise HandoverError(describe(error, DraftBudget)[0]) from None
+    if budget.unit == "tokens":
+        budget = budget.but(tokenizer=old.tokenizer if old.unit == "tokens" else tokenizer)
+    return Edit("set the limits", {}, review.header.but(budget=budget))
