@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from handover_tui.compare.findings import Finding, Quote
 from handover_tui.outputs.hosts import Host
 from handover_tui.outputs.note import Note, build_note
 from handover_tui.outputs.prompt import render_prompt
@@ -20,7 +21,6 @@ from handover_tui.record.reading import CheckedRecord
 from handover_tui.record.tokenizers import Tokenizer
 from handover_tui.record.vocabulary import CHECK_NAMES
 from handover_tui.record.writer import assemble
-from handover_tui.compare.findings import Finding, Quote
 from handover_tui.review.session import Measures
 from handover_tui.text.display import one_line
 from handover_tui.text.secrets import Secret
@@ -104,7 +104,9 @@ class Inspection:
 
     def audit_findings(self, auditor: "Auditor", log_name: str) -> list[Finding]:
         found = [_audit_finding(each, self) for each in auditor.audit(self.draft).findings]
-        return found or [Finding("audit", "ok", f"nothing in {log_name} is missed", advice="Matching is lexical.")]
+        return found or [
+            Finding("audit", "ok", f"nothing in {log_name} is missed", advice="Matching is lexical.")
+        ]
 
     def _ten_checks(self) -> Iterator[Finding]:
         results = self.checked.report.results
@@ -131,7 +133,9 @@ class Inspection:
     def _outputs(self) -> Iterator[Finding]:
         if self.note.problem:
             advice = f"{self.note.problem[0].upper()}{self.note.problem[1:]}."
-            yield Finding("note_too_long", "red", "the note can't hold what it must", "preview", advice=advice)
+            yield Finding(
+                "note_too_long", "red", "the note can't hold what it must", "preview", advice=advice
+            )
         if self.host and (excess := self.host.size(self.prompt) - self.host.limit) > 0:
             message = f"the prompt is {excess:,} {self.host.unit} past {self.host.name}'s limit"
             sizes = {
@@ -154,8 +158,14 @@ class Inspection:
         for first, second in near_duplicates([self.items[key].text for key in active])[:_MOST_ROWS]:
             earlier, later = self.items[active[first]], self.items[active[second]]
             message = f"{later.id} nearly repeats {earlier.id}"
-            yield Finding("duplicate", 
-                "amber", message, "remove", (active[second],), f"{earlier.id}: {earlier.text}", message
+            yield Finding(
+                "duplicate",
+                "amber",
+                message,
+                "remove",
+                (active[second],),
+                f"{earlier.id}: {earlier.text}",
+                message,
             )
 
 
@@ -165,7 +175,8 @@ def _audit_finding(found: "AuditFinding", inspection: Inspection) -> Finding:
     said = found.quote if found.problem == "unsupported" else found.statement
     # The record names the finding by its place, since its words may hold a secret.
     mark = Secret("", found.statement).fingerprint
-    return Finding(found.problem, 
+    return Finding(
+        found.problem,
         "red" if found.blocking else "amber",
         one_line(found.statement, 2000),
         mend,

@@ -79,7 +79,7 @@ def test_a_waived_secret_is_kept_and_the_record_says_why_without_repeating_it():
 
 @pytest.mark.parametrize("message", ["status_integrity", "b_tot is", "unsorted", "no goal"])
 def test_the_ten_checks_and_missing_parts_cannot_be_waived(message):
-    assert not handoff_for(save("draft.json", RED[message])).blockers()[0].waiver
+    assert not handoff_for(save("draft.json", RED[message])).checks.blockers()[0].waiver
 
 
 def test_redacting_clears_the_secret_from_every_output(tmp_path):
@@ -94,7 +94,7 @@ def test_redacting_clears_the_secret_from_every_output(tmp_path):
 
 def test_a_target_host_blocks_a_prompt_that_it_would_cut():
     path = save("draft.json", draft(KEEP, observations=[LARGE], budget={"limit_tot": 50000}))
-    assert not handoff_for(path).blockers()
+    assert not handoff_for(path).checks.blockers()
     handoff = handoff_for(path, host=HOSTS["claude-code"])
     [blocker] = handoff.checks.blockers()
     handoff.review.apply(edits.toggle_external(handoff.review, list(blocker.keys)))
