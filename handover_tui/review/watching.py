@@ -14,7 +14,7 @@ from handover_tui.sources import Source, load
 from handover_tui.system.errors import HandoverError
 
 if TYPE_CHECKING:
-    from handover_tui.project.work_tree import World
+    from handover_tui.project.work_tree import Snapshot
 
 
 def _fingerprint(item: Item) -> str:
@@ -99,16 +99,16 @@ class WorkTreeWatcher:
 
     def __init__(self, root: Path, review: Review) -> None:
         self._root, self._review = root, review
-        self.state: World | None = None
+        self.state: Snapshot | None = None
         self._key: int | None = None
 
-    def look(self, draft: Draft) -> "World | None":
+    def look(self, draft: Draft) -> "Snapshot | None":
         """The work tree now, for `update`. Safe to call from another thread."""
         from handover_tui.project.work_tree import snapshot
 
         return snapshot(draft, self._root)
 
-    def update(self, state: "World | None") -> None:
+    def update(self, state: "Snapshot | None") -> None:
         """Bring the observation up to date, unless the reviewer removed it or made it something else."""
         review, self.state = self._review, state
         deleted = review.header.review.changes.get("deleted", [])

@@ -108,7 +108,7 @@ def test_unresolved_evidence_is_carried_on_and_the_rest_is_logged():
 
 def test_an_inherited_secret_goes_only_with_a_logged_fresh_start():
     first = handoff_of(entry("c1", f"Log in with {TOKEN}"))
-    first.review.apply(edits.waive(first.review, first.blockers()[0].waiver, "a dummy"))
+    first.review.apply(edits.waive(first.review, first.checks.blockers()[0].waiver, "a dummy"))
     handoff = following(sign(first, "0.json").paths.record, RULES[0])
     review = handoff.review
     with pytest.raises(edits.InheritedSecretError):
