@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
+from handover_tui.record.blocks import with_data
 from handover_tui.record.draft import draft_to_text, parse_draft
-from handover_tui.record.stat_rows import read_once
 from handover_tui.record.writer import write
-from handover_tui.sources.data_files import with_data
+from handover_tui.stats.tables import read_once
 
 ROWS, D, ROUNDS = 1_000_000, 64, 5
 DRAFT = parse_draft({"task": {"task_id": "fit", "goal": "Fit the rows"}, "budget": {"limit_tot": 200_000}})

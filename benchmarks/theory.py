@@ -1,10 +1,11 @@
-"""The guarantees against seeded measurements, as the table in docs/harnesses.md."""
+"""The guarantees against seeded measurements, as the table in docs/statistics.md."""
 
 import numpy as np
 
 from handover_tui.harness import bern, cell, sep
-from handover_tui.record.block_tuning import curve
-from handover_tui.record.stat_inputs import GaussianInput
+from handover_tui.record.blocks import IN_BYTES
+from handover_tui.stats.fitting import curve
+from handover_tui.stats.model import GaussianInput
 
 DATA_SETS = 200
 
@@ -16,14 +17,15 @@ def row(what: str, theory: str, measured: str) -> None:
 def gaussian_bounds() -> None:
     X = [[1, 0], [0, 1], [1, 1], [2, -1], [-1, 0.5]]
     given = GaussianInput(X=X, y=[1, -0.5, 0.75, 2.25, -1], Lx=0.5**0.5, q_G=0.25, q_b=0.5)
-    (point,) = (point for point in curve(given, [], 0.25) if point.level == 0.25)
+    (point,) = (point for point in curve(given, [], 0.25, IN_BYTES) if point.level == 0.25)
     row("`gauss-d2-n5`: KL, worst input", f"≤ {point.bound:.4f}", f"{point.measured:.2e}")
     shares = []
     for seed in range(DATA_SETS):
         random = np.random.default_rng(seed)
         rows = random.standard_normal((random.integers(1, 100), random.integers(1, 9)))
         y = rows @ random.standard_normal(rows.shape[1]) + random.standard_normal(len(rows))
-        shares += [each.measured / each.bound for each in curve(GaussianInput(X=rows, y=y), [], None)[1:]]
+        _, *rounded = curve(GaussianInput(X=rows, y=y), [], None, IN_BYTES)
+        shares += [each.measured / each.bound for each in rounded]
     spread = f"at most {max(shares):.2g}, median {np.median(shares):.0e}"
     row(f"Gaussian KL ÷ bound, {len(shares):,} blocks", "≤ 1", spread)
 

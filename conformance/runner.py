@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 
 import handover_tui as handover
-from handover_tui.record.block_decoding import predict
 from handover_tui.record.canonical import Json, canonical
 from handover_tui.record.vocabulary import CHECK_NAMES
+from handover_tui.stats.prediction import predict
 
 HERE = Path(__file__).parent
 INTEROP = HERE / "interop"

@@ -7,10 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError, field_validator
 
-from handover_tui.record.base import Count, DraftPart, LooseWord, describe
 from handover_tui.record.canonical import Json, require_canonical
-from handover_tui.record.model import Block, Transform
-from handover_tui.record.stat_inputs import CellInput, GaussianInput
+from handover_tui.record.model import Transform
 from handover_tui.record.vocabulary import (
     OPTIONAL,
     PROMISE_PREFIX,
@@ -22,8 +20,10 @@ from handover_tui.record.vocabulary import (
     Unit,
     default_status,
 )
+from handover_tui.stats.model import Block, CellInput, GaussianInput
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.limits import MAX_ITEMS
+from handover_tui.text.models import Count, DraftPart, LooseWord, describe
 
 EntryState = Literal["given", "suggested", "confirmed", "confirmed_in_bulk", "inherited"]
 """Who vouches for the kind: the draft's author, a reader's guess, the reviewer, or an earlier hop."""
@@ -95,6 +95,8 @@ class DraftEntry(DraftPart):
     state: EntryState = "given"
     why: str = ""
     """The reason for a suggestion, such as `cue "never"`."""
+    one_step: bool = False
+    """Said while refusing a tool call, so it steers that step and may not hold later."""
     note: NoteChoice | None = None
 
     @classmethod

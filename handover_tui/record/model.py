@@ -1,30 +1,22 @@
 """The shape of a `2.0-icl-handover` record."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, ConfigDict, Field
 
-from handover_tui.record.base import Closed, Open
 from handover_tui.record.vocabulary import (
     PROMISE_PREFIX,
     SIGN_OFF_OP,
-    EmptyCellPolicy,
     Kind,
-    Presentation,
     Reason,
     Status,
     Unit,
 )
+from handover_tui.stats.model import Block
 from handover_tui.system.limits import MAX_ITEMS
+from handover_tui.text.models import Closed, Number, Open, Size
 
-Size = Annotated[int, Field(ge=0)]
-Dimension = Annotated[int, Field(ge=1)]
-# An int stays an int: `7` and `7.0` hash differently.
-Number = int | float
-# Stopping at the first fault keeps a million bad numbers from making a million errors.
-Numbers = Annotated[list[Number], Field(fail_fast=True)]
-Matrix = Annotated[list[Numbers], Field(fail_fast=True)]
-Positive = Annotated[int, Field(gt=0)] | Annotated[float, Field(gt=0)]
+__all__ = ["Block"]
 
 
 class LaterInputLaw(Closed):
@@ -145,77 +137,6 @@ class Pointer(Open):
 class ResidualPart(Closed):
     inline: list[Observation] = Field(max_length=MAX_ITEMS)
     external: list[Pointer] = Field(max_length=MAX_ITEMS)
-
-
-class Guarantee(Closed):
-    type: Literal["sufficient", "bounded"]
-    metric: str | None = None
-    epsilon: Annotated[float, Field(ge=0)] | None = None
-    bound_ref: str | None = None
-    valid_for: dict[str, Any] = Field(default_factory=dict)
-
-
-class Quantization(Open):
-    q_G: Positive
-    q_b: Positive
-    psd_projected: Literal[True]
-    bits_per_scalar: int | None = None
-
-
-class Demonstrations(Open):
-    X_tilde: Matrix
-    y_tilde: Numbers
-    rank: int
-    exact: bool
-
-
-class Truncation(Open):
-    tau: Positive
-    discarded_rank: int | None = None
-
-
-class GaussianBody(Open):
-    d: Dimension
-    n: Size
-    sigma2_known: Literal[True]
-    prior_ref: str | None = None
-    G: Matrix
-    b: Numbers
-    quantization: Quantization
-    presentation: Presentation | None = None
-    synthetic_demonstrations: Demonstrations | None = None
-    truncation: Truncation | None = None
-
-
-class CellBody(Open):
-    d: Dimension
-    n: Size
-    m_per_axis: Dimension
-    M: Dimension
-    counts: list[Size] = Field(fail_fast=True)
-    means_q: Numbers
-    q: Positive
-    domain: list[Annotated[list[Number], Field(min_length=2, max_length=2)]] | None = None
-    beta: Positive | None = None
-    moment_order: Size | None = None
-    empty_cell_policy: EmptyCellPolicy | None = None
-    coordinate_basis: str | None = None
-
-
-class Block(Closed):
-    block_id: str
-    family: Literal["gaussian_linear", "cell_histogram", "other"]
-    guarantee: Guarantee
-    bits: Size | None = None
-    gaussian_linear: GaussianBody | None = None
-    cell_histogram: CellBody | None = None
-
-    @model_validator(mode="after")
-    def _has_its_body(self) -> Self:
-        for family in ("gaussian_linear", "cell_histogram"):
-            if (getattr(self, family) is not None) != (self.family == family):
-                raise ValueError(f"a `{family}` body belongs in a block of that family, and only there")
-        return self
 
 
 class Integrity(Closed):

@@ -8,7 +8,7 @@ from pydantic_core import to_json
 
 from handover_tui.record.canonical import Json, canonical
 from handover_tui.record.draft import DraftEntry, DraftObservation, Item
-from handover_tui.record.ruler import Ruler
+from handover_tui.record.sizes import SizeCounter
 from handover_tui.record.store import uri_of
 from handover_tui.record.vocabulary import BACKGROUND, UNSORTED
 
@@ -51,14 +51,14 @@ class Tally:
         return self.bytes - min(self.count, 1)
 
 
-def piece_of(item: Item, ruler: Ruler) -> Piece:
+def piece_of(item: Item, counter: SizeCounter) -> Piece:
     if isinstance(item, DraftObservation):
-        return pointer_piece(item, ruler) if item.external else _inline_piece(item, ruler)
+        return pointer_piece(item, counter) if item.external else _inline_piece(item, counter)
     if item.kind is None:
-        return _inline_piece(_kept_unsorted(item), ruler)
+        return _inline_piece(_kept_unsorted(item), counter)
     fields = entry_json(item)
     # Entries hold no floats, so this faster serializer gives the canonical bytes.
-    return _piece("exact", fields, to_json(fields), ruler)
+    return _piece("exact", fields, to_json(fields), counter)
 
 
 def entry_json(entry: DraftEntry) -> Json:
@@ -79,22 +79,22 @@ def entry_json(entry: DraftEntry) -> Json:
     return fields
 
 
-def pointer_piece(observation: DraftObservation, ruler: Ruler) -> Piece:
+def pointer_piece(observation: DraftObservation, counter: SizeCounter) -> Piece:
     content = observation.content.encode()
     uri = uri_of(content)
     fields = _common_fields(observation)
     fields |= {"uri": uri, "content_hash": uri.replace("file://", "sha256:"), "bytes": len(content)}
-    piece = _piece("external", fields, canonical(fields), ruler)
+    piece = _piece("external", fields, canonical(fields), counter)
     return piece._replace(
-        stored=observation.content, stored_bytes=len(content), stored_cost=ruler.size(content)
+        stored=observation.content, stored_bytes=len(content), stored_cost=counter.size(content)
     )
 
 
-def _inline_piece(observation: DraftObservation, ruler: Ruler) -> Piece:
+def _inline_piece(observation: DraftObservation, counter: SizeCounter) -> Piece:
     fields = _common_fields(observation) | {"content": observation.content}
     if observation.value is not None:
         fields["score"] = observation.value
-    return _piece("inline", fields, canonical(fields), ruler)
+    return _piece("inline", fields, canonical(fields), counter)
 
 
 def _common_fields(observation: DraftObservation) -> Json:
@@ -119,8 +119,8 @@ def _kept_unsorted(entry: DraftEntry) -> DraftObservation:
     )
 
 
-def _piece(place: Place, fields: Json, serialized: bytes, ruler: Ruler) -> Piece:
-    return Piece(place, fields, len(serialized) + 1, ruler.cost(serialized + b","))
+def _piece(place: Place, fields: Json, serialized: bytes, counter: SizeCounter) -> Piece:
+    return Piece(place, fields, len(serialized) + 1, counter.cost(serialized + b","))
 
 
 RULE_NAME = "value_per_serialized_size"
@@ -134,11 +134,11 @@ class Candidate(NamedTuple):
     density: float
 
     @classmethod
-    def of(cls, observation: DraftObservation, ruler: Ruler) -> "Candidate":
-        preferred = piece_of(observation, ruler)
+    def of(cls, observation: DraftObservation, counter: SizeCounter) -> "Candidate":
+        preferred = piece_of(observation, counter)
         fallback = None
         if observation.role == BACKGROUND:
-            fallback = min(preferred, pointer_piece(observation, ruler), key=lambda piece: piece.cost)
+            fallback = min(preferred, pointer_piece(observation, counter), key=lambda piece: piece.cost)
         value = DEFAULT_VALUE if observation.value is None else observation.value
         return cls(preferred, fallback, value / (preferred.cost + preferred.stored_cost))
 

@@ -12,7 +12,7 @@ from handover_tui.record.canonical import Json, canonical, whole_record
 from handover_tui.record.draft import Draft, DraftEntry, DraftObservation, Item
 from handover_tui.record.model import Transform
 from handover_tui.record.pieces import RULE_NAME, Candidate, Piece, Place, Tally, piece_of, select
-from handover_tui.record.ruler import Ruler
+from handover_tui.record.sizes import SizeCounter
 from handover_tui.record.transforms import choice_key_of
 from handover_tui.record.vocabulary import CHECK_NAMES, OPTIONAL, SIGN_OFF_OP, VERSION
 from handover_tui.system.clock import timestamp
@@ -24,7 +24,9 @@ PLACEHOLDER_HASH = "sha256:" + "a1" * 32
 FIRST_NONCE = 1000
 
 
-def frame(draft: Draft, ruler: Ruler, transforms: Sequence[Transform], choices: Json, time: str) -> Json:
+def frame(
+    draft: Draft, counter: SizeCounter, transforms: Sequence[Transform], choices: Json, time: str
+) -> Json:
     """The eight keys beside `S_exact`, with empty lists, zero sizes and placeholder hashes."""
     params: Json = {"reviewed": any(step.op == SIGN_OFF_OP for step in transforms)}
     if draft.review.goal_note:
@@ -33,7 +35,7 @@ def frame(draft: Draft, ruler: Ruler, transforms: Sequence[Transform], choices: 
         params[log.PARAM] = choices
     if draft.review.goal_why:
         params["goal_inferred"] = True
-    if not ruler.additive:
+    if not counter.additive:
         params["seal_nonce"] = FIRST_NONCE
     integrity = {
         "exact_hash": PLACEHOLDER_HASH,
@@ -53,7 +55,7 @@ def frame(draft: Draft, ruler: Ruler, transforms: Sequence[Transform], choices: 
             "selection_rule": {"name": RULE_NAME, "params": params},
             "transforms": [step.to_json() for step in transforms],
         },
-        "budget": _budget(draft, ruler),
+        "budget": _budget(draft, counter),
         "environment_scope": _scope(draft),
         "S_stat": [],
         "S_residual": {"inline": [], "external": []},
@@ -67,14 +69,14 @@ def _scope(draft: Draft) -> Json:
     return {**given, "stable": draft.environment_scope.stable}
 
 
-def _budget(draft: Draft, ruler: Ruler) -> Json:
+def _budget(draft: Draft, counter: SizeCounter) -> Json:
     budget: Json = {
-        "unit": ruler.unit,
+        "unit": counter.unit,
         "limit_act": draft.budget.active_limit,
         "limit_tot": draft.budget.limit_tot,
     }
-    if ruler.tokenizer:
-        budget["tokenizer"] = ruler.tokenizer.name
+    if counter.tokenizer:
+        budget["tokenizer"] = counter.tokenizer.name
     declare_sizes(budget, 0, 0)
     allocate(budget, 0, 0)
     return budget
@@ -111,7 +113,7 @@ class Plan:
     """A snapshot: later edits do not reach it, so another thread may assemble it."""
 
     header: Draft
-    ruler: Ruler
+    counter: SizeCounter
     frame: Json
     fixed: Mapping[int, Piece]
     selected: Mapping[int, Piece | None]
@@ -123,6 +125,11 @@ class Plan:
     """With a real tokenizer this is an upper estimate until the record is assembled."""
     part_bytes: Mapping[str, int]
     """`b_act` by part: exact, stat, residual and frame."""
+
+    @property
+    def ruler(self) -> SizeCounter:
+        """The old name of `counter`."""
+        return self.counter
 
     def piece(self, key: int) -> Piece | None:
         return self.fixed.get(key) or self.selected.get(key)
@@ -146,8 +153,8 @@ class Planner:
         self.states: Counter[str] = Counter()
         """Active entries by state; those without a kind count as `unsorted`."""
         self.header = header
-        self.ruler = Ruler.of(header.budget.unit, header.budget.tokenizer)
-        self._fitter = BlockFitter(header, self.ruler)
+        self.counter = SizeCounter.of(header.budget.unit, header.budget.tokenizer)
+        self._fitter = BlockFitter(header, self.counter)
         self._fixed: dict[int, Piece] = {}
         self._tallies = {place: Tally() for place in _PLACES}
         self._candidates: dict[int, Candidate] = {}
@@ -163,15 +170,15 @@ class Planner:
             self._count(key, item)
 
     def set_header(self, header: Draft) -> None:
-        ruler = Ruler.of(header.budget.unit, header.budget.tokenizer)
+        counter = SizeCounter.of(header.budget.unit, header.budget.tokenizer)
         old, self.header = self.header, header
         same_data = all(
             getattr(old, name) is getattr(header, name) for name in ("gaussian", "cell", "blocks")
         )
-        if ruler != self.ruler or not same_data:
-            self._fitter = BlockFitter(header, ruler)
-        if ruler != self.ruler:
-            self.ruler = ruler
+        if counter != self.counter or not same_data:
+            self._fitter = BlockFitter(header, counter)
+        if counter != self.counter:
+            self.counter = counter
             for key, item in list(self.items.items()):
                 self.put(key, item)
 
@@ -182,9 +189,9 @@ class Planner:
         if isinstance(item, DraftEntry):
             self.states[_state(item)] += 1
         elif item.reason == OPTIONAL:
-            self._candidates[key] = Candidate.of(item, self.ruler)
+            self._candidates[key] = Candidate.of(item, self.counter)
             return
-        piece = self._fixed[key] = piece_of(item, self.ruler)
+        piece = self._fixed[key] = piece_of(item, self.counter)
         self._tallies[piece.place].add(piece)
 
     def _uncount(self, key: int) -> None:
@@ -224,7 +231,7 @@ class _Layout:
     """One round of planning: tries selections until one fits."""
 
     def __init__(self, planner: Planner, signed: list[Transform], time: str) -> None:
-        self.header, self.ruler = planner.header, planner.ruler
+        self.header, self.counter = planner.header, planner.counter
         self.signed, self.time = signed, time
         self.fixed = planner._fixed.copy()
         self.tallies = {place: replace(tally) for place, tally in planner._tallies.items()}
@@ -233,20 +240,20 @@ class _Layout:
         self.choices = {choice_key_of(item): item.note.to_json() for _, item in chosen if item.note}
         self.fit = Fit()
         self.blocks = b"[]"
-        self.blocks_cost = self.ruler.cost(self.blocks)
+        self.blocks_cost = self.counter.cost(self.blocks)
 
     def add_fit(self, fit: Fit) -> None:
         self.fit = fit
         self.blocks = canonical(fit.blocks)
-        self.blocks_cost = self.ruler.cost(self.blocks)
+        self.blocks_cost = self.counter.cost(self.blocks)
         for key, observation in enumerate(fit.observations, _FITTED_KEYS):
             self._add_observation(key, observation)
 
     def _add_observation(self, key: int, observation: DraftObservation) -> None:
         if observation.reason == OPTIONAL:
-            self.candidates[key] = Candidate.of(observation, self.ruler)
+            self.candidates[key] = Candidate.of(observation, self.counter)
         else:
-            piece = self.fixed[key] = piece_of(observation, self.ruler)
+            piece = self.fixed[key] = piece_of(observation, self.counter)
             self.tallies[piece.place].add(piece)
 
     def filled(self) -> Plan:
@@ -270,21 +277,30 @@ class _Layout:
         left_out = [
             self.candidates[key].preferred.json["id"] for key in sorted(selected) if not selected[key]
         ]
-        rest = frame(self.header, self.ruler, self._transforms(left_out), self.choices, self.time)
+        rest = frame(self.header, self.counter, self._transforms(left_out), self.choices, self.time)
         parts = {
             "exact": len(_NO_ENTRIES) + tallies["exact"].list_bytes,
             "stat": len(self.blocks) - 2,
             "residual": tallies["inline"].list_bytes + tallies["external"].list_bytes,
         }
         costs = {place: self._list_cost(tally) for place, tally in tallies.items()}
-        exact_cost = ceil(self.ruler.cost(_NO_ENTRIES) + costs["exact"])
+        exact_cost = ceil(self.counter.cost(_NO_ENTRIES) + costs["exact"])
         allocate(rest["budget"], exact_cost, ceil(self.blocks_cost) if self.fit.blocks else 0)
-        items_cost = sum(costs.values()) + self.blocks_cost - self.ruler.cost(b"[]")
+        items_cost = sum(costs.values()) + self.blocks_cost - self.counter.cost(b"[]")
         empty, in_unit = self._settle(rest, items_cost, tallies["external"].stored_cost)
         parts["frame"] = len(empty) - len(_NO_ENTRIES)
         in_bytes = Sizes(sum(parts.values()), tallies["external"].stored_bytes)
         return Plan(
-            self.header, self.ruler, rest, self.fixed, selected, left_out, self.fit, in_bytes, in_unit, parts
+            self.header,
+            self.counter,
+            rest,
+            self.fixed,
+            selected,
+            left_out,
+            self.fit,
+            in_bytes,
+            in_unit,
+            parts,
         )
 
     def _transforms(self, left_out: list[str]) -> list[Transform]:
@@ -292,7 +308,7 @@ class _Layout:
         return [*log.from_review(self.header.review), *self.fit.transforms, *omissions, *self.signed]
 
     def _list_cost(self, tally: Tally) -> float:
-        return tally.cost - self.ruler.cost(b",") if tally.count else 0
+        return tally.cost - self.counter.cost(b",") if tally.count else 0
 
     def _settle(self, rest: Json, items_cost: float, b_ext: int) -> tuple[bytes, Sizes]:
         """The record states its own size, which adds digits to it. The size only grows, so this ends."""
@@ -300,7 +316,7 @@ class _Layout:
         while True:
             declare_sizes(rest["budget"], b_act, b_ext)
             empty = whole_record(_NO_ENTRIES, rest)
-            measured = ceil(self.ruler.cost(empty) + items_cost)
+            measured = ceil(self.counter.cost(empty) + items_cost)
             if measured <= b_act:
                 return empty, Sizes(b_act, b_ext)
             b_act = measured

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from handover_tui.record.base import LARGEST_COUNT, describe
 from handover_tui.record.checks import Report, run_checks
 from handover_tui.record.draft import (
     Draft,
@@ -25,6 +24,7 @@ from handover_tui.system.errors import HandoverError, InvalidRecordError
 from handover_tui.system.files import display_name, read_bytes
 from handover_tui.text.decoding import decode
 from handover_tui.text.json_input import parse_json
+from handover_tui.text.models import LARGEST_COUNT, describe
 
 
 @dataclass(frozen=True)

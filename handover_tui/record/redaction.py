@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from operator import is_
 from typing import Any, TypeVar
 
-from handover_tui.record.base import Model
 from handover_tui.record.draft import Draft, DraftEntry, Item
+from handover_tui.text.models import Model
 from handover_tui.text.secrets import Replacer, Secret, find_secrets, redactor
 
 Part = TypeVar("Part", bound=Model)

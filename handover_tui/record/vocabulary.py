@@ -14,7 +14,6 @@ Reason = Literal[
 ]
 Unit = Literal["bytes", "tokens", "bits"]
 Presentation = Literal["matrix", "synthetic_demonstrations"]
-EmptyCellPolicy = Literal["zero", "global_mean", "nearest"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 RULE_KINDS: tuple[Kind, ...] = ("prohibition", "constraint", "permission")

@@ -53,7 +53,7 @@ def assemble(plan: Plan) -> Assembled:
     for place in ("inline", "external"):
         rest["S_residual"][place] = [piece.json for piece in pieces if piece.place == place]
     rest["integrity"]["exact_hash"] = digest(exact_bytes)
-    data = _hashed(exact_bytes, rest) if plan.ruler.additive else _sealed_in_tokens(plan, exact_bytes, rest)
+    data = _hashed(exact_bytes, rest) if plan.counter.additive else _sealed_in_tokens(plan, exact_bytes, rest)
     contents = {piece.json["uri"]: piece.stored for piece in pieces if piece.place == "external"}
     return Assembled({"S_exact": exact, **rest}, data, contents)
 
@@ -65,20 +65,22 @@ def _hashed(exact_bytes: bytes, rest: Json) -> bytes:
 
 def _sealed_in_tokens(plan: Plan, exact_bytes: bytes, rest: Json) -> bytes:
     """The hash's digits change the count, and the count changes the hash: try nonces until they agree."""
-    ruler, budget = plan.ruler, rest["budget"]
-    allocate(budget, ruler.size(exact_bytes), ruler.size(canonical(rest["S_stat"])) if rest["S_stat"] else 0)
+    counter, budget = plan.counter, rest["budget"]
+    allocate(
+        budget, counter.size(exact_bytes), counter.size(canonical(rest["S_stat"])) if rest["S_stat"] else 0
+    )
     parts = ("S_stat", "S_residual")
 
     def frame_size() -> int:
-        return ruler.size(canonical({key: value for key, value in rest.items() if key not in parts}))
+        return counter.size(canonical({key: value for key, value in rest.items() if key not in parts}))
 
     # Only the frame differs between tries, so the items are counted once.
     data = _hashed(exact_bytes, rest)
-    items_size = ruler.size(data) - frame_size()
+    items_size = counter.size(data) - frame_size()
     for _ in range(_MOST_NONCES):
         measured = items_size + frame_size()
         if measured == budget["b_act"]:
-            if (whole := ruler.size(data)) == measured:
+            if (whole := counter.size(data)) == measured:
                 break
             items_size += whole - measured
         declare_sizes(budget, measured, budget["b_ext"])
@@ -200,7 +202,7 @@ def _too_large(plan: Plan, b_act: int, b_tot: int) -> str:
     passed = [(name, limit, needed) for name, limit, needed in limits if needed > limit]
     _, limit, needed = passed[0]
     # The record states its limits and what is left of them, and larger ones take more digits.
-    enough = passed[-1][2] + plan.ruler.size(b"999" * len(str(b_tot)))
+    enough = passed[-1][2] + plan.counter.size(b"999" * len(str(b_tot)))
     cures = [f"raise {' and '.join(name for name, _, _ in passed)} to {enough:,} (--budget N)"]
     fitted = {observation.id for observation in plan.fit.observations}  # These are in no draft to edit.
     inline = [piece for piece in plan.pieces() if piece.place == "inline" and piece.json["id"] not in fitted]

@@ -1,30 +1,213 @@
-"""One statistical block: what it guarantees, and what another precision would cost."""
+"""The screen of one statistical block: its guarantee, its assumptions, and what another precision costs."""
 
+import json
+from collections.abc import Callable, Sequence
 from functools import partial
+from math import ceil, floor, log10
 from typing import get_args
 
+import numpy as np
 from textual.app import ComposeResult
+from textual.color import Color
 from textual.containers import Horizontal
+from textual.content import Content
+from textual.widget import Widget
+from textual_plot import AxisFormatter, HiResMode, NumericAxisFormatter, PlotWidget
 
-from handover_tui.outputs.statistics import block_facts, block_summary
-from handover_tui.record import block_tuning as tuning
-from handover_tui.record.block_claims import columns
-from handover_tui.record.block_decoding import grid_of
-from handover_tui.record.block_tuning import Point, Settings
-from handover_tui.record.model import Block
-from handover_tui.record.stat_inputs import CellInput
-from handover_tui.record.vocabulary import EmptyCellPolicy
+from handover_tui.record.blocks import (
+    IN_BYTES,
+    block_facts,
+    block_size,
+    family_of,
+    restated,
+    settings_of,
+    with_settings,
+)
 from handover_tui.review.session import Review
 from handover_tui.screens.base import Actions, ActionScreen, in_background
+from handover_tui.screens.dialogs import Field, Form, Values
 from handover_tui.screens.navigation import NAVIGATION
-from handover_tui.screens.stat_fields import AssumptionsForm
+from handover_tui.stats.arrays import Floats
+from handover_tui.stats.cells import Grid, grid_of
+from handover_tui.stats.fitting import Point, at_level, curve, is_pinned
+from handover_tui.stats.guarantees import as_float, columns
+from handover_tui.stats.model import Block, CellInput, EmptyCellPolicy, GaussianInput, Settings
+from handover_tui.stats.wording import block_summary
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import one_line
 from handover_tui.widgets.bars import TitleBar
 from handover_tui.widgets.lines import Paragraph, TextPane
 from handover_tui.widgets.meters import Meters
 from handover_tui.widgets.spans import Span, content
-from handover_tui.widgets.stat_plots import CellMap, ErrorPlot, StepPlot
+
+_MOST_STEPS = 400
+_LARGEST = 1e300
+_SHADES = "·░▒▓█"
+_GAUSSIAN = (
+    Field("sigma2", "Noise σ²", hint="the known variance of the noise; default 1"),
+    Field("Lx", "Later ‖x‖", hint="the longest later input that the bound covers; default 1"),
+    Field("m0", "Prior mean", hint="[…], a number for each input; default 0"),
+    Field("V0", "Prior cov.", hint="[[…], …], a row for each input; default I"),
+    Field("tau", "Drop up to", hint="demonstrations drop eigenvalues up to this; default none"),
+)
+_CELL = (
+    Field("beta", "Hölder β", hint="smoothness, at most 1; default 1"),
+    Field("L", "Hölder L", hint="its constant on the unit cube; default 1"),
+    Field("By", "|y| ≤", hint="default: the data's largest"),
+    Field("p_min", "Density ≥", hint="of the inputs on the unit cube; default 1"),
+    Field("domain", "Domain", hint="[[low, high], …]; default: the data's range"),
+)
+
+
+class _Plot(PlotWidget, can_focus=False):
+    DEFAULT_CSS = """
+    _Plot > .plot--axis { color: $border-blurred; }
+    _Plot > .plot--tick { color: $foreground-muted; text-style: none; }
+    """
+
+    def __init__(self, id: str) -> None:
+        super().__init__(id=id, classes="pane", allow_pan_and_zoom=False)
+
+    def on_mount(self) -> None:
+        self.margin_top, self.margin_bottom, self.margin_left = 0, 1, 8
+        self.set_x_formatter(_FewNumbers())
+        self.set_y_formatter(_FewNumbers())
+
+    def colour(self, name: str) -> str:
+        """The canvas takes Rich's styles, which know nothing of themes."""
+        return Color.parse(self.app.theme_variables[name]).rich_color.name
+
+
+class _FewNumbers(NumericAxisFormatter):
+    def get_ticks(self, min_: float, max_: float, max_ticks: int = 8) -> list[float]:
+        return super().get_ticks(min_, max_, 5)
+
+    def get_labels_for_ticks(self, ticks: Sequence[float]) -> list[str]:
+        return [f"{tick:,.0f}" if 1000 <= abs(tick) < 1e6 else f"{tick + 0:.4g}" for tick in ticks]
+
+
+class _Powers(AxisFormatter):
+    """For an axis of logarithms, on which `zero` stands for 0."""
+
+    def __init__(self, zero: int | None, most: int) -> None:
+        self._zero, self._most = zero, most
+
+    def get_ticks(self, min_: float, max_: float, max_ticks: int = 8) -> list[float]:
+        low, high = ceil(min_) if self._zero is None else self._zero, floor(max_)
+        return list(map(float, range(low, high + 1, max(1, ceil((high - low + 1) / self._most)))))
+
+    def get_labels_for_ticks(self, ticks: Sequence[float]) -> list[str]:
+        return [
+            "0" if tick == self._zero else f"{10**tick:g}" if abs(tick) < 4 else f"1e{tick:.0f}"
+            for tick in ticks
+        ]
+
+
+class ErrorPlot(_Plot):
+    def show(self, points: Sequence[Point], present: Point | None) -> None:
+        self.clear()
+        if not points:
+            return
+        sizes = np.array([point.bytes for point in points])
+        errors = np.array([[error for error in point[2:] if error is not None] for point in points])
+        errors = np.minimum(errors, _LARGEST)
+        positive = errors[errors > 0] if errors.any() else np.ones(1)
+        low, high = floor(log10(positive.min())), ceil(log10(positive.max()))
+        zero = None if errors.all() else low - max(1, (high - low) // 8)
+        low = low if zero is None else zero
+        heights = np.log10(errors, out=np.full(errors.shape, float(low)), where=errors > 0)
+        for line, mark, tone in zip(heights.T, "•×", ("primary", "accent"), strict=False):
+            self.plot(sizes, line, self.colour(tone), HiResMode.BRAILLE)
+            self.scatter(sizes, line, mark, self.colour(tone))
+        if present in points:
+            index = points.index(present)
+            self.scatter(
+                [sizes[index]] * errors.shape[1], heights[index], "◆", f"bold {self.colour('warning')}"
+            )
+        margin, headroom = max(2.0, float(np.ptp(sizes)) / 25), max(1, high - low) / 25
+        self.set_xlimits(sizes.min() - margin, sizes.max() + margin)
+        self.set_ylimits(low - headroom, high + headroom)
+        self.set_y_formatter(_Powers(zero, max(2, self.size.height // 3)))
+
+
+class StepPlot(_Plot):
+    """The cells of one input."""
+
+    def show(self, grid: Grid, policy: str) -> None:
+        self.clear()
+        low, high = grid.domain[0]
+        values = grid.values(policy)[_sampled(grid.m, min(grid.m, _MOST_STEPS))]
+        edges = np.linspace(low, high, len(values) + 1)
+        self.plot(
+            np.repeat(edges, 2)[1:-1], np.repeat(values, 2), self.colour("secondary"), HiResMode.BRAILLE
+        )
+        margin = float(np.ptp(values)) / 10 or abs(float(values[0])) / 10 or 1.0
+        self.margin_left = 10  # The widget cuts a longer label, which would change its exponent.
+        self.set_xlimits(low, high)
+        self.set_ylimits(values.min() - margin, values.max() + margin)
+
+
+class CellMap(Widget):
+    """The cells of two inputs: the first across, the second upwards. Shade shows value without colour."""
+
+    def __init__(self, id: str) -> None:
+        super().__init__(id=id, classes="pane")
+        self._values: Floats = np.zeros((1, 1))
+        self._filled = np.zeros((1, 1), dtype=bool)
+
+    def show(self, grid: Grid, policy: str) -> None:
+        self._values = grid.values(policy).reshape(grid.m, grid.m)
+        self._filled = grid.counts.reshape(grid.m, grid.m) > 0
+        low, high = self._values.min(), self._values.max()
+        empty = [("  × no rows", "muted")] * (not self._filled.all())
+        self.border_subtitle = content(
+            [(f"{low:.3g} ", ""), (_SHADES, "secondary"), (f" {high:.3g}", ""), *empty]
+        )
+        self.refresh()
+
+    def render(self) -> Content:
+        m, (width, height) = len(self._values), self.size
+        ranks = (self._values - self._values.min()) / (np.ptp(self._values) or 1) * len(_SHADES)
+        shades = np.array(list(_SHADES))[np.minimum(ranks.astype(int), len(_SHADES) - 1)]
+        marks = np.where(self._filled, shades, "×")[np.ix_(_sampled(m, width), _sampled(m, height)[::-1])]
+        return content([("\n".join("".join(row) for row in marks.T), "secondary")])
+
+
+def _sampled(cells: int, count: int) -> list[int]:
+    """The cell under the middle of each of `count` equal parts."""
+    return [(2 * part + 1) * cells // (2 * count) for part in range(count)]
+
+
+class AssumptionsForm(Form):
+    """A block's assumptions as fields. An empty field confirms nothing."""
+
+    def __init__(self, settings: Settings, apply: Callable[[Settings], object]) -> None:
+        text = "The guarantee holds only if these do. What you leave empty is marked unconfirmed."
+        super().__init__(
+            "Assumptions", _fields(settings), lambda values: apply(_typed(settings, values)), text
+        )
+
+    def changed(self) -> None:
+        """Applying them reads all the rows again, so it waits for Enter."""
+        self.show_problem("")
+
+
+def _fields(settings: Settings) -> list[Field]:
+    return [
+        field._replace(value="" if (value := getattr(settings, field.name)) is None else json.dumps(value))
+        for field in (_GAUSSIAN if isinstance(settings, GaussianInput) else _CELL)
+    ]
+
+
+def _typed(settings: Settings, values: Values) -> Settings:
+    changes: dict[str, object] = {name: text.strip() or None for name, text in values.items()}
+    for name in filter(changes.get, ("domain", "m0", "V0")):
+        try:
+            changes[name] = json.loads(values[name])
+        except (ValueError, RecursionError):
+            raise HandoverError(f"write {name} in brackets with commas, as its hint shows") from None
+    return restated(settings, changes)
+
 
 BLOCK = Actions["StatBlockScreen"]("A block")
 
@@ -41,13 +224,13 @@ def _step(screen: "StatBlockScreen", coarser: bool) -> None:
         raise HandoverError(
             "more cells would pass the sample optimum" if cells else "nothing is finer than this"
         )
-    screen.change("precision", tuning.at_level(settings, points[index].level))
+    screen.change("precision", at_level(settings, points[index].level))
 
 
 BLOCK("coarser", "left,h,minus", "coarser", "Make it coarser and smaller")(partial(_step, coarser=True))
 BLOCK("finer", "right,l,plus", "finer", "Make it finer and larger")(partial(_step, coarser=False))
 BLOCK("fit", "f", "fit", "Let the budget choose: the finest that fits")(
-    lambda screen: screen.change("precision", tuning.at_level(screen.editable, None))
+    lambda screen: screen.change("precision", at_level(screen.editable, None))
 )
 
 
@@ -73,7 +256,7 @@ def presentation(screen: "StatBlockScreen") -> None:
 @BLOCK("assumptions", "e", "assumptions", "State the assumptions, which confirms them")
 def assumptions(screen: "StatBlockScreen") -> None:
     def apply(settings: Settings) -> None:
-        screen.review.set_header("assumptions", tuning.with_settings(screen.review.header, settings))
+        screen.review.set_header("assumptions", with_settings(screen.review.header, settings))
 
     screen.app.push_screen(AssumptionsForm(screen.editable, apply))
 
@@ -132,7 +315,7 @@ class StatBlockScreen(ActionScreen[None]):
 
     @property
     def _settings(self) -> Settings:
-        return tuning.settings_of(self.review.header, self.block, from_data=self._level is not None)
+        return settings_of(self.review.header, self.block, from_data=self._level is not None)
 
     @property
     def editable(self) -> Settings:
@@ -144,7 +327,7 @@ class StatBlockScreen(ActionScreen[None]):
         return next((point for point in self.points if point.level == (self._level or 0)), None)
 
     def change(self, label: str, settings: Settings) -> None:
-        self.review.set_header(label, self.review.header.but(**{tuning.family_of(self.block): settings}))
+        self.review.set_header(label, self.review.header.but(**{family_of(self.block): settings}))
 
     def _changed(self) -> None:
         if self._revision == self.review.revision:
@@ -163,12 +346,13 @@ class StatBlockScreen(ActionScreen[None]):
         try:
             settings, carried = self._settings, self.review.header.blocks
         except HandoverError:
-            self.points, self._curve_of = [tuning.point_of(self.block)], None
+            bound = as_float(self.block.guarantee.epsilon or 0)
+            self.points, self._curve_of = [Point(0, block_size(self.block), bound, None)], None
             return
-        subject = (tuning.at_level(settings, None), carried)
+        subject = (at_level(settings, None), carried)
         if subject == self._curve_of and self.present:
             return
-        self._curve_of, work = subject, partial(tuning.curve, settings, carried, self._level)
+        self._curve_of, work = subject, partial(curve, settings, carried, self._level, IN_BYTES)
 
         async def measure() -> None:
             with self.refusals_shown():
@@ -180,7 +364,7 @@ class StatBlockScreen(ActionScreen[None]):
     def _draw(self) -> None:
         block, masked = self.block, self.review.masked
         name = one_line(masked(block.block_id), 40)
-        over: list[Span] = [("✗ over the limit", "alarm")] * bool(self.review.plan.excess)
+        over: list[Span] = [("✗ over the limit", "alarm")] if self.review.plan.excess else []
         self._title_bar.show([(name, "strong"), (f" · {block_summary(block)}", "")], over)
         self._errors.border_title = content([("Error against size in bytes", "")])
         measured = "× miss + noise  " if block.cell_histogram else "× measured  "
@@ -230,7 +414,7 @@ class StatBlockScreen(ActionScreen[None]):
             words = (
                 f"{level:g} cells an axis" if cells else f"step {level:g}" if level else "no rounding added"
             )
-            words += ", as chosen" if tuning.is_pinned(self._settings) else ", the finest that fits"
+            words += ", as chosen" if is_pinned(self._settings) else ", the finest that fits"
         if cells:
             return f"{words}; empty cells: {(cells.empty_cell_policy or 'zero').replace('_', ' ')}"
         return (

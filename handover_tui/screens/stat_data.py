@@ -6,6 +6,7 @@ from pathlib import Path
 from textual.app import ComposeResult
 from textual.widgets import Static
 
+from handover_tui.record.blocks import restated, with_data, with_settings
 from handover_tui.record.draft import Draft
 from handover_tui.screens.base import in_background
 from handover_tui.screens.dialogs import Field, FieldDialog, Values
@@ -80,9 +81,6 @@ class StatDataDialog(FieldDialog[Draft | str]):
 
 
 def _with_file(header: Draft, values: Values) -> Draft:
-    from handover_tui.record.block_tuning import restated, with_settings
-    from handover_tui.sources.data_files import with_data
-
     # A file dropped on the terminal arrives in quotes. Unlike Path's, these functions never raise.
     path = os.path.expanduser(values["file"].strip("'\""))  # noqa: PTH111
     if not os.path.isfile(path):  # noqa: PTH113

@@ -1,11 +1,13 @@
-"""Numbers as arrays, or a refusal that says where they are wrong."""
+"""Arrays of numbers: taking them in, testing them to the format's tolerances, and rounding them."""
 
-from typing import Any
+import math
+from decimal import Decimal
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from handover_tui.stats.bounds import MAX_DIMENSION
+from handover_tui.stats.model import EXACT_STEP, MAX_DIMENSION
 from handover_tui.system.errors import HandoverError
 
 Floats = NDArray[np.float64]
@@ -59,3 +61,55 @@ def largest_within(sizes: Floats, limit: float | None, what: str, name: str) -> 
             f"raise {name}, or leave it out to take it from the data"
         )
     return limit
+
+
+class Table(NamedTuple):
+    X: Floats
+    y: Floats
+    columns: list[str]
+    """The names of the inputs and, last, of the target; empty without a header."""
+    left_out: tuple[str, ...] = ()
+    """The file's columns that are not data."""
+
+    def row_text(self, row: int) -> str:
+        return f"x = {self.X[row].tolist()}, y = {float(self.y[row])}"
+
+
+def _scale(G: Floats) -> float:
+    return max(1.0, float(np.abs(G).max()))
+
+
+def is_symmetric(G: Floats) -> bool:
+    unit = G / _scale(G)
+    return bool(np.abs(unit - unit.T).max() <= 1e-9)
+
+
+def is_semidefinite(G: Floats) -> bool:
+    # numpy's routine: importing scipy would triple the time that `validate` takes.
+    return bool(np.linalg.eigvalsh(G / _scale(G))[0] >= -1e-8)
+
+
+def give_back(X: Floats, y: Floats, G: Floats, b: Floats) -> bool:
+    """Whether these rows have the moments G and b."""
+    slack = 1e-8 * _scale(G)
+    with np.errstate(all="ignore"):
+        return np.allclose(X.T @ X, G, rtol=1e-5, atol=slack) and np.allclose(X.T @ y, b, 1e-5, slack)
+
+
+def b_gap(X: Floats, y: Floats, b: Floats) -> float:
+    with np.errstate(all="ignore"):
+        return float(np.linalg.norm(b - X.T @ y))
+
+
+def power_of_ten_below(value: float) -> float:
+    return float(f"1e{math.floor(math.log10(max(value, 1e-300)))}")
+
+
+def rounded(values: Floats, step: float) -> Floats:
+    """To multiples of `step`, ties to even, each the float that prints as that multiple."""
+    decimals = -int(Decimal(repr(step)).normalize().as_tuple().exponent)
+    with np.errstate(all="ignore"):
+        multiples = np.rint(values / step) * step
+        tidy = np.round(multiples, decimals) if 0 < decimals <= 22 else multiples
+    # A step finer than the floats themselves changes nothing.
+    return np.where(np.abs(values) * EXACT_STEP < step / 16, tidy, values) + 0.0

@@ -1,6 +1,6 @@
 import pytest
 
-from handover_tui.harness.savings import savings
+from handover_tui.stats.comparisons import savings
 from tests.support import draft, entry, load, run, save
 
 PRICES = ["--writer-cost", 0.9, "--price", 3, "--cached-price", 0.3]

@@ -1,8 +1,8 @@
 import pytest
 
 from handover_tui.harness import bern
-from handover_tui.harness.sampling import interval
-from handover_tui.outputs.dot_plot import Dot, dot_plot
+from handover_tui.stats.harness_reports import Dot, dot_plot
+from handover_tui.stats.harnesses import interval
 from tests.support import peer, run
 
 NAMES = ["gauss", "cell", "bern", "sep"]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from handover_tui.harness import gauss
-from handover_tui.harness.readers import parse_answer, program
+from handover_tui.stats.gauss_harness import parse_answer, program
 from handover_tui.system.errors import HandoverError
 from tests.support import run, save
 

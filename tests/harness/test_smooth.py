@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from handover_tui.harness import cell
-from handover_tui.harness.smooth import truth
+from handover_tui.stats.harnesses import truth
 from handover_tui.system.errors import HandoverError
 
 

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 from handover_tui import api
-from handover_tui.record.block_decoding import predict
-from handover_tui.record.cell_blocks import CellOptions
-from handover_tui.record.ruler import Ruler
-from handover_tui.record.stat_inputs import CellInput
-from handover_tui.stats.tables import Table
+from handover_tui.stats.arrays import Table
+from handover_tui.stats.cells import CellOptions
+from handover_tui.stats.model import CellInput
+from handover_tui.stats.prediction import predict
 from tests.stats.support import block_of, draft_of, record_of
 from tests.support import draft, run, save
 
@@ -54,9 +53,7 @@ def test_the_mean_error_is_within_the_bound_and_falls_at_its_rate_for_a_rough_fu
             X, later = random.random((n, 1)), random.random((2000, 1))
             values, constant = rough(X, beta)
             given = CellInput(beta=beta, L=constant, By=1.4, domain=[[0, 1]], empty_cell_policy=policy)
-            options = CellOptions(
-                given, Table(X, values + random.uniform(-0.5, 0.5, n), []), (), Ruler("bytes")
-            )
+            options = CellOptions(given, Table(X, values + random.uniform(-0.5, 0.5, n), []), ())
             finest = options.levels[0]
             errors.append(np.mean((options.grid(finest).predict(later, policy) - rough(later, beta)[0]) ** 2))
         means.append(np.mean(errors))

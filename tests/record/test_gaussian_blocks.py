@@ -6,11 +6,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from handover_tui import api
-from handover_tui.record import block_tuning
+from handover_tui.record.blocks import IN_BYTES, with_data
 from handover_tui.record.draft import DraftBudget
-from handover_tui.record.stat_inputs import CellInput, GaussianInput
 from handover_tui.record.writer import plan_draft
-from handover_tui.sources.data_files import with_data
+from handover_tui.stats.fitting import curve
+from handover_tui.stats.model import CellInput, GaussianInput
 from handover_tui.system.errors import HandoverError
 from tests.stats.support import (
     SEEDS,
@@ -244,7 +244,7 @@ def test_a_column_of_text_is_left_out_aloud():
 
 def test_every_point_of_the_curve_is_within_its_bound():
     X, y = linear_rows(12)
-    exact, *rounded = block_tuning.curve(GaussianInput(X=X, y=y), [], None)
+    exact, *rounded = curve(GaussianInput(X=X, y=y), [], None, IN_BYTES)
     assert (exact.level, exact.bound, exact.measured) == (0, 0, 0)
     assert all(point.measured <= point.bound for point in rounded)
     assert rounded[-1].bytes < exact.bytes

@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 
 from handover_tui.app import HandoverApp
-from handover_tui.record.stat_inputs import GaussianInput
 from handover_tui.review.desk import Desk, Setup
 from handover_tui.screens.review import ReviewScreen
-from handover_tui.screens.stat_block import StatBlockScreen
+from handover_tui.screens.stat_block import StatBlockScreen, _typed
 from handover_tui.screens.stat_data import StatDataDialog
-from handover_tui.screens.stat_fields import _typed
 from handover_tui.sources import load
+from handover_tui.stats.model import GaussianInput
 from handover_tui.system.config import Config
 from handover_tui.system.errors import HandoverError
 from tests.stats.support import csv_of, draft_of, linear_rows

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from handover_tui.record.block_decoding import predict
 from handover_tui.record.draft import parse_draft
 from handover_tui.record.writer import write
+from handover_tui.stats.prediction import predict
 from tests.support import draft, entry
 
 SEEDS = range(12)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from handover_tui.stats.bounds import CellSetting, best_cells_per_axis
 from handover_tui.stats.cells import Grid, cell_of
+from handover_tui.stats.guarantees import CellSetting, best_cells_per_axis
 
 
 def test_cells_are_row_major_and_half_open_except_at_the_top():

@@ -2,10 +2,19 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from handover_tui.stats.bounds import GaussianSetting, gaussian_bits, moment_errors
-from handover_tui.stats.demonstrations import synthetic_rows
-from handover_tui.stats.gaussian import Moments, Posterior, Prior, outliers, predictive_kl, row_figures
-from handover_tui.stats.quantization import projected, quantized_gram, rounded
+from handover_tui.stats.arrays import rounded
+from handover_tui.stats.gaussian import (
+    Moments,
+    Posterior,
+    Prior,
+    outliers,
+    predictive_kl,
+    projected,
+    quantized_gram,
+    row_figures,
+    synthetic_rows,
+)
+from handover_tui.stats.guarantees import GaussianSetting, gaussian_bits, moment_errors
 from tests.stats.support import SEEDS, kl, linear_rows, textbook, unit_inputs
 
 seeded = pytest.mark.parametrize("seed", SEEDS)

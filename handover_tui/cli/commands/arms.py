@@ -4,8 +4,8 @@ from pathlib import Path
 import click
 
 from handover_tui.cli.common import PATH, json_option, show, show_json, show_table, subcommand, wants_json
-from handover_tui.harness.arms import BASELINES, check_arms
 from handover_tui.record.reading import read_json
+from handover_tui.stats.comparisons import BASELINES, check_arms
 from handover_tui.system.errors import HandoverError, InvalidRecordError
 from handover_tui.system.files import display_name
 

@@ -38,14 +38,14 @@ def command(
       sep    tell N histories apart: regret against its floor
     """
     from handover_tui import harness
-    from handover_tui.outputs import harness_reports
+    from handover_tui.stats import harness_reports
 
     options: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     for key in sorted(options.keys() - {"episodes", "seed", "bits", *_SIZES[name]}):
         warn(f"--{key} means nothing to {name}, and is ignored")
         del options[key]
     if reader is not None:
-        from handover_tui.harness.readers import program
+        from handover_tui.stats.gauss_harness import program
 
         if name != "gauss":
             raise HandoverError("only `harness gauss` takes --reader")

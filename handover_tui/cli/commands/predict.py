@@ -23,9 +23,9 @@ _NEEDED_CHECKS = ("schema", "exact_recoverability", "numerical_dimensions", "gua
 @json_option
 def command(record: Path, x: str, block: str | None, as_json: bool) -> None:
     """Predict from a record's statistics alone."""
-    from handover_tui.outputs.statistics import block_summary
-    from handover_tui.record.block_claims import columns
-    from handover_tui.record.block_decoding import predict
+    from handover_tui.stats.guarantees import columns
+    from handover_tui.stats.prediction import predict
+    from handover_tui.stats.wording import block_summary
 
     point, checked = _numbers(x), read_record(record)
     for result in checked.report.results:

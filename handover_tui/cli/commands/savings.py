@@ -14,10 +14,10 @@ from handover_tui.cli.common import (
     subcommand,
     wants_json,
 )
-from handover_tui.harness.savings import savings
 from handover_tui.record.canonical import Json
 from handover_tui.record.reading import read_record
 from handover_tui.record.tokenizers import ESTIMATE
+from handover_tui.stats.comparisons import savings
 from handover_tui.system.errors import HandoverError, InvalidRecordError
 
 _UNITS_A_TOKEN = {"tokens": 1, "bytes": 4, "bits": 32}

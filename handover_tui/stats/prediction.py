@@ -1,24 +1,17 @@
-"""From a block alone to arrays and predictions."""
+"""Predicting from a block alone, with a warning wherever its guarantee does not reach."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from handover_tui.record import block_claims as claims
-from handover_tui.record.canonical import Json
-from handover_tui.record.model import Block, CellBody, GaussianBody
-from handover_tui.stats import matrix_checks
 from handover_tui.stats.arrays import Floats, as_floats
-from handover_tui.stats.bounds import MAX_CELLS, MAX_DIMENSION
-from handover_tui.stats.cells import Grid, cell_of, first_outside
+from handover_tui.stats.cells import cell_of, first_outside, grid_of
+from handover_tui.stats.guarantees import figure, unconfirmed
+from handover_tui.stats.model import Block, CellBody, GaussianBody, Json
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import counted, one_line
-
-if TYPE_CHECKING:
-    from handover_tui.stats.gaussian import Moments, Prior
 
 
 @dataclass(frozen=True)
@@ -39,47 +32,6 @@ class Prediction:
             "epsilon": guarantee.epsilon,
             "warnings": self.warnings,
         }
-
-
-def _damaged(block: Block, what: str) -> HandoverError:
-    return HandoverError(f"{one_line(block.block_id, 60)} can't be decoded: {what}")
-
-
-def moments_of(block: Block, body: GaussianBody) -> "Moments":
-    from handover_tui.stats.gaussian import Moments
-
-    if body.d > MAX_DIMENSION or not claims.has_its_shape(body) or body.n >= 2**62:
-        raise _damaged(block, "its sizes disagree, or are past the limits")
-    G = as_floats(body.G, "G")
-    if not matrix_checks.is_symmetric(G) or not matrix_checks.is_semidefinite(G):
-        raise _damaged(block, "its G is not symmetric and positive semidefinite")
-    return Moments(G / 2 + G.T / 2, as_floats(body.b, "b"), body.n)
-
-
-def stated_prior(block: Block, d: int) -> "Prior | None":
-    from handover_tui.stats.gaussian import Prior
-
-    valid_for = block.guarantee.valid_for
-    if "m0" not in valid_for or "V0" not in valid_for:
-        return Prior.of(d) if valid_for.get("prior") == "standard" else None
-    try:
-        return Prior.of(d, valid_for["m0"], valid_for["V0"])
-    except (HandoverError, TypeError):
-        raise _damaged(block, "its m0 and V0 are not a prior") from None
-
-
-def grid_of(block: Block, body: CellBody) -> Grid:
-    within_limits = body.d <= MAX_DIMENSION and body.m_per_axis <= MAX_CELLS and body.n < 2**62
-    if not within_limits or not body.m_per_axis**body.d == len(body.counts) == len(body.means_q):
-        raise _damaged(block, "its sizes disagree, or are past the limits")
-    domain = as_floats(body.domain or [[0, 1]] * body.d, "domain")
-    if sum(body.counts) != body.n or len(domain) != body.d or not is_domain(domain):
-        raise _damaged(block, "its counts or its domain make no sense")
-    return Grid(domain, body.m_per_axis, np.array(body.counts, np.int64), as_floats(body.means_q, "means_q"))
-
-
-def is_domain(domain: Floats) -> bool:
-    return all(0 < high - low < math.inf for low, high in domain.tolist())
 
 
 def predict(blocks: Sequence[Block], x: Sequence[float], block_id: str | None = None) -> Prediction:
@@ -111,17 +63,17 @@ def _pick(blocks: Sequence[Block], d: int, block_id: str | None) -> Block:
 
 
 def _from_moments(block: Block, body: GaussianBody, point: Floats) -> Prediction:
-    from handover_tui.stats.gaussian import Posterior, Prior
+    from handover_tui.stats.gaussian import Posterior, Prior, moments_of, stated_prior  # It loads scipy.
 
     moments = moments_of(block, body)
-    prior, sigma2, warnings = stated_prior(block, body.d), claims.figure(block, "sigma2"), []
+    prior, sigma2, warnings = stated_prior(block, body.d), figure(block, "sigma2"), []
     if prior is None:
         warnings.append("the block does not state its prior; the standard prior N(0, I) was assumed")
-        if not math.isclose(claims.figure(block, "alpha_lambda_min_V0_inv") or 1, 1):
+        if not math.isclose(figure(block, "alpha_lambda_min_V0_inv") or 1, 1):
             warnings.append("its figures show that it was written with another prior, so no guarantee holds")
     if not sigma2:
         warnings.append("the block does not state sigma2; 1 was assumed")
-    reach, norm = claims.figure(block, "x_norm_max"), float(np.linalg.norm(point))
+    reach, norm = figure(block, "x_norm_max"), float(np.linalg.norm(point))
     if block.guarantee.type == "bounded" and reach is not None and norm > reach * (1 + 1e-9):
         warnings.append(
             f"‖x‖ = {norm:.4g} is past the block's {reach:.4g}, so its bound does not cover this x"
@@ -149,5 +101,5 @@ def _from_cells(block: Block, body: CellBody, point: Floats) -> Prediction:
 def _doubts(block: Block) -> list[str]:
     # The reach of later inputs matters only to a bound.
     moot = "x_norm_max" if block.guarantee.type == "sufficient" else None
-    names = one_line(", ".join(name for name in claims.unconfirmed(block) if name != moot), 100)
+    names = one_line(", ".join(name for name in unconfirmed(block) if name != moot), 100)
     return [f"nobody confirmed these assumptions: {names}"] if names else []

@@ -1,17 +1,19 @@
-"""Whether the arms of a comparison had the same memory."""
+"""Fair comparisons: whether an experiment's arms had the same memory, and when a record pays for itself."""
 
-from typing import Annotated
+import math
+from decimal import Decimal
+from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, ValidationError
 
-from handover_tui.record.base import Count, LooseWord, Model, describe
-from handover_tui.record.canonical import Json
-from handover_tui.record.vocabulary import Unit
+from handover_tui.stats.model import Json
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import one_line
+from handover_tui.text.models import Count, LooseWord, Model, describe
 
 BASELINES = {"A0": "empty record", "A1": "full earlier context"}
 """Exempt from matching, since they mark the two ends."""
+QUALITY = "Quality was not measured: a saving means little unless the answers are as good."
 
 
 class _Arm(Model):
@@ -21,7 +23,7 @@ class _Arm(Model):
     arm: str
     b_act: Annotated[Count, Field(le=2**62)]
     b_ext: Annotated[Count, Field(le=2**62)] = 0
-    unit: Annotated[Unit, LooseWord] = "bytes"
+    unit: Annotated[Literal["bytes", "tokens", "bits"], LooseWord] = "bytes"
 
 
 class _Table(Model):
@@ -61,3 +63,25 @@ def _row(arm: _Arm, name: str) -> Json:
         raise HandoverError(f"{name}: {one_line(arm.arm, 40)} has a b_tot that is not b_act + b_ext; mend it")
     defaults = {"description": BASELINES.get(arm.arm, arm.arm), "hops": 1, "notes": []}
     return defaults | arm.model_dump() | {"b_tot": b_tot}
+
+
+def savings(
+    context: int, b_act: int, b_tot: int, writer_cost: float, prices: dict[str, float], calls: int | None
+) -> Json:
+    """Sizes are in tokens, and prices are for a million input tokens."""
+    saved = {"active": context - b_act, "total": context - b_tot}
+    report: Json = {"context_tokens": context, "b_act_tokens": b_act, "b_tot_tokens": b_tot}
+    report |= {"M5_active_compression_factor": context / b_act, "M6_total_memory_factor": context / b_tot}
+    report |= {"tokens_saved_per_call": saved["active"], "writer_cost": writer_cost, "calls": calls}
+    # Decimal, so that a cost of 0.9 at 0.3 a call is paid off by the third call and not the fourth.
+    cost = Decimal(repr(writer_cost))
+    for name, price in prices.items():
+        active, total = (Decimal(repr(price)) * tokens / 1_000_000 for tokens in saved.values())
+        report[name] = {
+            "price_per_million": price,
+            "saved_per_call": float(active),
+            "break_even_calls": math.ceil(cost / active) if active > 0 else None,
+            "break_even_calls_reading_external": math.ceil(cost / total) if total > 0 else None,
+            "net_saving": None if calls is None else float(calls * active - cost),
+        }
+    return report | {"quality_measured": False, "warning": QUALITY}

@@ -4,26 +4,158 @@ The data comes from the prior, so a prediction's expected log loss is the full d
 the full data's prediction. Each risk is computed that way, and no y is drawn for a later input.
 """
 
-from collections.abc import Callable
+import contextlib
+import math
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from handover_tui.harness import readers, sampling
-from handover_tui.harness.linear_writers import Records
-from handover_tui.harness.sampling import interval, mean
-from handover_tui.record.canonical import Json
-from handover_tui.stats import matrix_checks
-from handover_tui.stats.arrays import Floats
-from handover_tui.stats.bounds import MAX_DIMENSION
-from handover_tui.stats.gaussian import Moments, Posterior, Prior, predictive_kl
+from handover_tui.stats.arrays import Floats, Table, is_semidefinite, is_symmetric, rounded
+from handover_tui.stats.gaussian import (
+    GaussianOptions,
+    Moments,
+    Posterior,
+    Prior,
+    predictive_kl,
+    quantized_gram,
+    synthetic_rows,
+)
+from handover_tui.stats.guarantees import gaussian_bits, moment_errors
+from handover_tui.stats.harnesses import (
+    MAX_BITS,
+    Progress,
+    average,
+    generators,
+    interval,
+    require_range,
+    require_table,
+)
+from handover_tui.stats.model import EXACT_STEP, MAX_DIMENSION, GaussianInput, Json
+from handover_tui.stats.wording import demonstration_lines, matrix_lines
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import one_line
 
+_SPLITS_EACH_WAY = 4
+_MOST_BITS_A_NUMBER = 64
+Reader = Callable[[str], str]
+TIMEOUT_SECONDS = 120.0
+_MODEL = ["assumes: y = x·β + Gaussian noise of known variance σ² = 1", "prior β ~ N(0, I)"]
+_REQUEST = 'Predict y at this x. End your answer with one line: {"mean": NUMBER, "variance": NUMBER}'
+_NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+_PAIR = re.compile(rf"[\[(]?\s*({_NUMBER})[\s,;]+({_NUMBER})\s*[\])]?")
+_ANSWER_TAIL = 4000
+_LARGEST = 1e30
 Writer = Callable[[Floats, Floats, int], tuple[Any, Any] | None]
 _LATER_INPUTS = 128
 _BITS_A_NUMBER = 32
 _PRESENTATIONS = ("matrix", "synthetic_demonstrations")
+
+
+class _Records:
+    """Gaussian records under a budget of ideal bits, with unit noise, the standard prior and ‖x‖ ≤ 1."""
+
+    def __init__(self, X: Floats, y: Floats) -> None:
+        self._table = Table(X, y, [])
+        self.n, self.d = X.shape
+        self._L, self._By = float(np.linalg.norm(X, axis=1).max()), float(np.abs(y).max())
+
+    @cached_property
+    def options(self) -> GaussianOptions:
+        return GaussianOptions(GaussianInput(), self._table, ())
+
+    def ours(self, bits: int) -> Moments | None:
+        """What `write` does: the finest power of ten that fits and can be graded."""
+        for level in self.options.levels:
+            step = level or EXACT_STEP
+            if gaussian_bits(self.d, self.n, self._L, self._By, step, step) <= bits:
+                return self.options.quantized(level)
+        return None
+
+    def candidates(self, bits: int) -> Iterator[Moments]:
+        """Ours, and gradable records that spend every bit, split in several ways between G and b."""
+        if ours := self.ours(bits):
+            yield ours
+        G, b, n = self.options.moments
+        entries = self.d * (self.d + 1) // 2
+        even = min(bits // (entries + self.d), _MOST_BITS_A_NUMBER)
+        for bits_G in range(max(1, even - _SPLITS_EACH_WAY), even + _SPLITS_EACH_WAY + 1):
+            bits_b = min((bits - entries * bits_G) // self.d, _MOST_BITS_A_NUMBER)
+            if bits_b < 1:
+                break
+            q_G, q_b = _step(n * self._L**2, bits_G), _step(n * self._L * self._By, bits_b)
+            if self.options.setting.allows(moment_errors(self.d, q_G, q_b)[0]):
+                yield Moments(quantized_gram(G, q_G), rounded(b, q_b), n)
+
+
+def _step(extent: float, bits: int) -> float:
+    """The finest whose levels over ±extent take `bits`, widened a hair against rounding."""
+    return 2 * extent / (math.pow(2, bits) - 1) * (1 + 1e-9)
+
+
+def prompts(record: Moments, x: Floats) -> dict[str, str]:
+    """By presentation. Demonstrations are left out where none give back the record."""
+    bodies = {"matrix": matrix_lines(record.G.tolist(), record.b.tolist(), record.n)}
+    if rows := synthetic_rows(record.G, record.b):
+        bodies["synthetic_demonstrations"] = demonstration_lines(rows.X.tolist(), rows.y.tolist(), record.n)
+    question = ["", f"later input: x = {x.tolist()}", _REQUEST, ""]
+    return {name: "\n".join([*_MODEL, *lines, *question]) for name, lines in bodies.items()}
+
+
+def parse_answer(text: str) -> tuple[float, float] | None:
+    """The last `mean` and `variance` that it names, or else the two numbers that it ends with."""
+    tail = text[-_ANSWER_TAIL:].strip().replace("\u2212", "-")
+    named = [
+        re.findall(rf"(?i)\b{name}\b[\"'*\s:=]{{1,12}}({_NUMBER})", tail) for name in ("mean", "variance")
+    ]
+    lines = tail.splitlines()
+    if all(named):
+        mean, variance = (float(found[-1]) for found in named)
+    elif pair := _PAIR.fullmatch("".join(lines[-1:]).strip()) or _PAIR.fullmatch(
+        " ".join(lines[-2:]).strip()
+    ):
+        mean, variance = map(float, pair.groups())
+    else:
+        return None
+    return (mean, variance) if abs(mean) < _LARGEST and 1 / _LARGEST < variance < _LARGEST else None
+
+
+def program(command: str, timeout: float = TIMEOUT_SECONDS) -> Reader:
+    """Runs `command` in the shell, once for each prompt."""
+
+    def ask(prompt: str) -> str:
+        pipe = subprocess.PIPE
+        with subprocess.Popen(
+            command, shell=True, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+        ) as child:
+            try:
+                out, err = child.communicate(prompt.encode(), timeout)
+            except subprocess.TimeoutExpired:
+                raise HandoverError(f"the reader gave no answer in {timeout:g} s; raise --timeout") from None
+            finally:
+                if child.returncode is None:
+                    _stop(child)
+        if child.returncode:
+            said = one_line(err.decode(errors="replace").strip().rpartition("\n")[2], 200)
+            raise HandoverError(f"the reader exited with {child.returncode}; check --reader. {said}".strip())
+        return out.decode(errors="replace")
+
+    return ask
+
+
+def _stop(child: "subprocess.Popen[bytes]") -> None:
+    """With whatever its shell started."""
+    with contextlib.suppress(OSError):
+        if sys.platform == "win32":
+            child.kill()
+        else:
+            os.killpg(child.pid, signal.SIGKILL)
 
 
 class _Episode:
@@ -32,7 +164,7 @@ class _Episode:
         self.y = self.X @ random.standard_normal(d) + random.standard_normal(n)
         directions = random.standard_normal((_LATER_INPUTS, d))
         self.later = directions / np.linalg.norm(directions, axis=1, keepdims=True)
-        self.records, self._prior = Records(self.X, self.y), Prior.of(d)
+        self.records, self._prior = _Records(self.X, self.y), Prior.of(d)
         self.full = self.records.options.posterior.predict(self.later)
         self.risk = float(np.mean(np.log(2 * np.pi * np.e * self.full[1]) / 2))
         self.empty = Moments(np.zeros((d, d)), np.zeros(d), 0)
@@ -58,7 +190,7 @@ def _checked(record: Any, n: int, d: int) -> Moments:
     except (TypeError, ValueError):
         raise HandoverError(problem) from None
     sound = G.shape == (d, d) and b.shape == (d,) and np.abs(np.append(G, b)).max() < 1e50
-    if not (sound and matrix_checks.is_symmetric(G) and matrix_checks.is_semidefinite(G)):
+    if not (sound and is_symmetric(G) and is_semidefinite(G)):
         raise HandoverError(problem)
     return Moments(G, b, n)
 
@@ -66,19 +198,19 @@ def _checked(record: Any, n: int, d: int) -> Moments:
 class _Continuation:
     """A reader's loss beyond the ideal decoder's, on the same record and at the same input."""
 
-    def __init__(self, reader: readers.Reader) -> None:
+    def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._gaps: list[dict[str, float]] = []
         self._asked = self._unreadable = 0
 
     def add(self, episode: _Episode, record: Moments) -> None:
-        ideal, prompts = float(episode.losses(record)[0]), readers.prompts(record, episode.later[0])
-        self._gaps.append({name: self._loss(episode, prompt) - ideal for name, prompt in prompts.items()})
+        ideal, asked = float(episode.losses(record)[0]), prompts(record, episode.later[0])
+        self._gaps.append({name: self._loss(episode, prompt) - ideal for name, prompt in asked.items()})
 
     def _loss(self, episode: _Episode, prompt: str) -> float:
         text = self._reader(prompt)
         self._asked += 1
-        if answer := readers.parse_answer(text):
+        if answer := parse_answer(text):
             exact = (episode.full[0][:1], episode.full[1][:1])
             return float(predictive_kl(exact, (np.array(answer[:1]), np.array(answer[1:])))[0])
         if self._asked == 1:
@@ -95,7 +227,7 @@ class _Continuation:
         series = {name: [gaps[name] for gaps in self._gaps if name in gaps] for name in _PRESENTATIONS}
         series["difference"] = [gaps[rows] - gaps[matrix] for gaps in self._gaps if rows in gaps]
         terms = {
-            name: {"iii": mean(found), "ci95": interval(found), "episodes": len(found)}
+            name: {"iii": average(found), "ci95": interval(found), "episodes": len(found)}
             for name, found in series.items()
         }
         return {"label": "end2end", "unreadable_answers": self._unreadable, **terms}
@@ -103,30 +235,30 @@ class _Continuation:
 
 def gauss(
     writer: Writer | None = None,
-    reader: str | readers.Reader | None = None,
+    reader: str | Reader | None = None,
     *,
     d: int = 4,
     n: int = 64,
     bits: int | None = None,
     episodes: int = 32,
     seed: int = 0,
-    progress: sampling.Progress | None = None,
+    progress: Progress | None = None,
 ) -> Json:
     """Gives the risk curve up to `bits`, and the three terms at `bits`. Losses are in nats.
 
     `writer(X, y, bits)` returns the G and b that its record decodes to, or None to refuse.
     `reader` is a shell command, or a function from the prompt to the answer's text.
     """
-    sampling.require_table(n, d, MAX_DIMENSION)
+    require_table(n, d, MAX_DIMENSION)
     top = _BITS_A_NUMBER * d * (d + 3) // 2 if bits is None else bits
-    sampling.require_range("bits", top, 1, sampling.MAX_BITS)
+    require_range("bits", top, 1, MAX_BITS)
     budgets = sorted({top * eighths // 8 for eighths in range(2, 9)})
-    asking = readers.program(reader) if isinstance(reader, str) else reader
+    asking = program(reader) if isinstance(reader, str) else reader
     continuation = _Continuation(asking) if asking else None
     best: dict[int, list[float | None]] = {budget: [] for budget in budgets}
     own: dict[int, list[float | None]] = {budget: [] for budget in budgets}
     risks, empties = [], []
-    for random in sampling.generators(episodes, seed, progress):
+    for random in generators(episodes, seed, progress):
         episode = _Episode(random, d, n)
         risks.append(episode.risk)
         empties.append(episode.loss(episode.empty))
@@ -154,7 +286,7 @@ def _point(
     budget: int, best: list[float | None], own: list[float | None], R_full: float, empty: float
 ) -> Json:
     lowest, written = ([loss for loss in losses if loss is not None] for losses in (best, own))
-    delta, writer_loss = mean(lowest), mean(written)
+    delta, writer_loss = average(lowest), average(written)
     return {
         "bit_budget": budget,
         "R_star": None if delta is None else R_full + delta,

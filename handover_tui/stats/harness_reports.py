@@ -1,20 +1,59 @@
-"""A harness's result as tables and a plot."""
+"""A harness's result as tables and a plot in plain text."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from handover_tui.outputs.dot_plot import Dot, dot_plot
-from handover_tui.record.canonical import Json
+from handover_tui.stats.model import Json
 from handover_tui.text.display import counted
 
+_MARKS = "● measured  ─ 95% interval"
 
-class Table(NamedTuple):
+
+class Dot(NamedTuple):
+    label: str
+    value: float | None
+    """None where the writer refused."""
+    interval: Sequence[float] | None = None
+    theory: float | None = None
+
+
+def dot_plot(dots: Sequence[Dot], *, logarithmic: bool, width: int = 56) -> list[str]:
+    """A line for each dot. On a logarithmic axis, what is 0 or less stands at the left edge."""
+    figures = [figure for dot in dots for figure in (dot.value, *(dot.interval or ()), dot.theory) if figure]
+    if logarithmic:
+        powers = [math.log10(figure) for figure in figures if figure > 0] or [0]
+        low, high = math.floor(min(powers)), math.floor(max(powers)) + 1
+        left, right = f"1e{low}", f"1e{high}"
+    else:
+        low, high = 0, math.ceil(max([1, *(dot.value or 0 for dot in dots)]))
+        left, right = "0", str(high)
+
+    def column(figure: float) -> int:
+        place = (math.log10(figure) if figure > 0 else low) if logarithmic else figure
+        return min(width - 1, max(0, round((place - low) / (high - low) * (width - 1))))
+
+    margin, lines = max(len(dot.label) for dot in dots), []
+    for dot in dots:
+        cells = [" "] * width
+        if dot.interval:
+            first, last = map(column, dot.interval)
+            cells[first : last + 1] = "─" * (last + 1 - first)
+        if dot.theory is not None:
+            cells[column(dot.theory)] = "○"
+        if dot.value is not None:
+            place = column(dot.value)
+            cells[place] = "◉" if cells[place] == "○" else "●"
+        lines.append(f"{dot.label:>{margin}} │{'refused' if dot.value is None else ''.join(cells).rstrip()}")
+    return [*lines, f"{'':{margin}} └{'─' * width}", f"{'':{margin}}  {left}{right:>{width - len(left)}}"]
+
+
+class ReportTable(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
 
 
-Parts = list[str | Table]
-_MARKS = "● measured  ─ 95% interval"
+Parts = list[str | ReportTable]
 
 
 def _figure(value: float | None) -> str:
@@ -70,9 +109,9 @@ def gauss_report(result: Json) -> Parts:
     return [
         f"gauss: d = {result['d']}, n = {result['n']:,}, {_run(result)}. Excess log loss in nats.\n"
         f"The full data's risk is {split['R_full']:.4f}, and an empty record's is {split['R_empty']:.4f}.",
-        Table(("bits", "best record", "normalized", "this writer"), rows),
+        ReportTable(("bits", "best record", "normalized", "this writer"), rows),
         _plot("● best record  ─ 95% interval  ○ this writer", dots, logarithmic=True),
-        Table((f"at {split['bit_budget']:,} bits", "nats", "kind"), terms),
+        ReportTable((f"at {split['bit_budget']:,} bits", "nats", "kind"), terms),
         *[f"{counted(unreadable, 'unreadable answer')} scored as an empty record's."] * bool(unreadable),
     ]
 
@@ -95,7 +134,7 @@ def cell_report(rows: list[Json]) -> Parts:
     ]
     return [
         f"cell: d = {rows[0]['d']}, n = {rows[0]['n']:,}, {_run(rows[0])}. Squared error (oracle).",
-        Table(("bits", "used", "cells", "error", "bound", "limited by"), table),
+        ReportTable(("bits", "used", "cells", "error", "bound", "limited by"), table),
         _plot(f"{_MARKS}  ○ bound", dots, logarithmic=True),
     ]
 
@@ -124,4 +163,4 @@ def _floor_report(title: str, rows: list[Json], keys: tuple[str, str, str], leak
     ]
     dots = [Dot(counted(row[bits], "bit"), row[measured], row["ci95"], row[floor]) for row in rows]
     plot = _plot(f"{_MARKS}  ○ floor  ◉ both", dots, logarithmic=False)
-    return [title, Table(("bits", "measured", "floor", "verdict"), table), plot]
+    return [title, ReportTable(("bits", "measured", "floor", "verdict"), table), plot]
