@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice, takewhile, zip_longest
 
 from handover_tui.judge.offline.shortening import GAP, count_words, must_stay, opening, qualified
-from handover_tui.outputs.note_items import CUT, NoteItem, note_items
+from handover_tui.outputs.note_items import CUT, Heading, NoteItem, note_items
 from handover_tui.record import writer
 from handover_tui.record.draft import Draft, with_ids
 from handover_tui.record.reading import CheckedRecord
@@ -31,7 +31,7 @@ _CONSIDERED = 100
 
 @dataclass(frozen=True)
 class Note:
-    items: dict[str, list[NoteItem]]
+    items: dict[Heading, list[NoteItem]]
     """Everything that could be said, by heading."""
     shown: dict[NoteItem, str]
     reviewed: bool
@@ -43,17 +43,17 @@ class Note:
     def _order(self) -> dict[NoteItem, int]:
         return {item: place for items in self.items.values() for place, item in enumerate(items)}
 
-    def sections(self) -> list[tuple[str, list[str], int]]:
+    def sections(self) -> list[tuple[Heading, list[str], int]]:
         """Each heading, its texts, and how many items were left out."""
         sections = []
         for heading, items in self.items.items():
             chosen = [item for item in self.shown if item.heading == heading]
-            if items or heading != "Promised":
+            if items or heading != Heading.PROMISED:
                 texts = [self.shown[item] for item in sorted(chosen, key=self._order.__getitem__)]
                 sections.append((heading, texts, len(items) - len(texts)))
         return sections
 
-    def rows(self) -> list[tuple[str, list[str]]]:
+    def rows(self) -> list[tuple[Heading, list[str]]]:
         """Each heading with its lines, as every format shows them."""
         rows = []
         for heading, texts, hidden in self.sections():
@@ -122,8 +122,8 @@ class _Spender:
 
     def spend(self) -> Note:
         items = self.note.items
-        promises = [item for item in items["Promised"] if item.blocking]
-        required = [*items["Next"][:1], *promises, *items["Transcript"][:1]]
+        promises = [item for item in items[Heading.PROMISED] if item.blocking]
+        required = [*items[Heading.NEXT][:1], *promises, *items[Heading.TRANSCRIPT][:1]]
         problem = self._required(required, bool(promises))
         if not problem:
             self._goal()
@@ -160,7 +160,7 @@ class _Spender:
 
     def _required(self, required: Sequence[NoteItem], promised: bool) -> str:
         self.shown.update({item: item.short for item in required})
-        for item in self.note.items["Next"][:1]:
+        for item in self.note.items[Heading.NEXT][:1]:
             # It loses a part that matters only if the note could not be had otherwise.
             forms = [_within(item, _NEXT_WORDS), item.least, *_cuts(item, _NEXT_WORDS, 20, 12, 8)]
             if not self._add(item, *forms):
@@ -178,8 +178,8 @@ class _Spender:
         )
 
     def _goal(self) -> None:
-        for goal in self.note.items["Goal"]:
-            step = "".join(self.shown[item] for item in self.note.items["Next"][:1])
+        for goal in self.note.items[Heading.GOAL]:
+            step = "".join(self.shown[item] for item in self.note.items[Heading.NEXT][:1])
             safe = [_within(goal, _GOAL_WORDS), goal.least]
             repeated = count_words(safe[0]) > 8 and goal.full.rstrip(f".{GAP}") in step
             forms = [form for form in safe if goal.reworded or count_words(form) <= _GOAL_WORDS + _SLACK]
@@ -187,14 +187,18 @@ class _Spender:
 
     def _key_ids(self) -> None:
         left = _ID_WORDS
-        for item in self.wanted["State"]:
+        for item in self.wanted[Heading.STATE]:
             if count_words(item.short) <= left and self._add(item, item.short):
                 left -= count_words(item.short)
 
     def _best_of_each_heading(self) -> None:
         """Where the best items don't fit together, the longest gives way to a shorter one of its heading."""
         served = {item.heading for item in self.shown}
-        headings = [name for name in ("State", "Open", "Status", "Decisions", "Tried") if name not in served]
+        headings = [
+            name
+            for name in (Heading.STATE, Heading.OPEN, Heading.STATUS, Heading.DECISIONS, Heading.TRIED)
+            if name not in served
+        ]
         picks = [self.wanted[heading][0] for heading in headings if self.wanted[heading]]
         while picks:
             self.shown.update({item: item.short for item in picks})
@@ -218,19 +222,21 @@ class _Spender:
     def _the_rest(self) -> None:
         wanted = self.wanted
         served = {item.heading for item in self.shown}
-        for heading in ("Tried", "Decisions", "Status", "Open", "State"):
+        for heading in (Heading.TRIED, Heading.DECISIONS, Heading.STATUS, Heading.OPEN, Heading.STATE):
             if heading not in served:
                 any(self._add(item, item.short, item.least) for item in wanted[heading])
-        blocking = [item for item in wanted["Decisions"] if item.blocking]
-        self._add_each(_in_turn(wanted["Tried"], blocking) + wanted["Promised"])
+        blocking = [item for item in wanted[Heading.DECISIONS] if item.blocking]
+        self._add_each(_in_turn(wanted[Heading.TRIED], blocking) + wanted[Heading.PROMISED])
         missed = Counter[str]()
-        for item in _in_turn(wanted["Status"], wanted["Next"], wanted["Open"], wanted["Decisions"]):
+        for item in _in_turn(
+            wanted[Heading.STATUS], wanted[Heading.NEXT], wanted[Heading.OPEN], wanted[Heading.DECISIONS]
+        ):
             # A later step without the one before it would mislead.
-            if missed[item.heading] < (1 if item.heading == "Next" else _MOST_PASSED_OVER):
+            if missed[item.heading] < (1 if item.heading == Heading.NEXT else _MOST_PASSED_OVER):
                 missed[item.heading] += not (item in self.shown or self._add(item, item.short))
-        for item in sorted(self.shown, key=lambda item: item.heading in ("Goal", "State")):
+        for item in sorted(self.shown, key=lambda item: item.heading in (Heading.GOAL, Heading.STATE)):
             self._lengthen(item)
-        self._add_each(wanted["State"] + wanted["Transcript"])
+        self._add_each(wanted[Heading.STATE] + wanted[Heading.TRANSCRIPT])
 
     def _lengthen(self, item: NoteItem) -> None:
         now = self.shown[item]

@@ -1,17 +1,19 @@
 """What the escalation note could say: a record's items under each heading, best first."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cached_property
 
 from handover_tui.judge.offline.shortening import (
     GAP,
-    NEGATION,
     by_clauses,
     by_sentences,
     count_words,
     must_stay,
+    reads_as_ban,
+    reads_as_permission,
+    reports_failure,
     untagged,
 )
 from handover_tui.outputs.outline import is_open
@@ -24,36 +26,45 @@ from handover_tui.record.vocabulary import RULE_KINDS, UNSORTED
 from handover_tui.text.display import one_line
 from handover_tui.text.secrets import find_secrets, redact
 
-HEADINGS = ("Goal", "Status", "Next", "Decisions", "Tried", "State", "Open", "Promised", "Transcript")
+
+class Heading(StrEnum):
+    GOAL = "Goal"
+    STATUS = "Status"
+    NEXT = "Next"
+    DECISIONS = "Decisions"
+    TRIED = "Tried"
+    STATE = "State"
+    OPEN = "Open"
+    PROMISED = "Promised"
+    TRANSCRIPT = "Transcript"
+
+
 CUT = "(cut, see record)"
-LESSER_PROMISE = "promised"
-"""The reason of a constraint that stands under Promised, but only while there is room."""
+ASSURANCE_PREFIX = "assurance-"
+"""An entry whose id starts so stands under Promised, but only while there is room."""
 _LONG_ITEM = 15
 # No note is this long, so more text would only cost time.
 _MOST_CHARACTERS = 20_000
 # The heading, the rank under it, and the words that keep an item from being misread there.
 _ROLES = {
-    "status": ("Status", 0, ""),
-    "test_state": ("Status", 1, ""),
-    "next_action": ("Next", 0, ""),
-    "artefact": ("State", 0, ""),
-    "revision": ("State", 1, ""),
-    "transcript": ("Transcript", 0, ""),
-    UNSORTED: ("Open", 3, "Unsorted: "),
+    "status": (Heading.STATUS, 0, ""),
+    "test_state": (Heading.STATUS, 1, ""),
+    "next_action": (Heading.NEXT, 0, ""),
+    "artefact": (Heading.STATE, 0, ""),
+    "revision": (Heading.STATE, 1, ""),
+    "transcript": (Heading.TRANSCRIPT, 0, ""),
+    UNSORTED: (Heading.OPEN, 3, "Unsorted: "),
 }
 _REASONS = {
-    "unresolved_error": ("Open", 2, "Unresolved: "),
-    "counterexample": ("Open", 2, "Counterexample: "),
+    "unresolved_error": (Heading.OPEN, 2, "Unresolved: "),
+    "counterexample": (Heading.OPEN, 2, "Counterexample: "),
 }
-_FAILING = re.compile(r"(?<!\b0 )(?<!\bno )\bfail(?:s|ed|ing)\b(?!:? 0\b)", re.IGNORECASE)
-_FORBIDS = re.compile(r"\b(?:stop|banned|hands off|off.limits|stay out|alone|untouched)\b", re.IGNORECASE)
-_PERMITS = re.compile(r"\b(?:may|can|allowed|permitted|free to|ok|okay|fine)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
 class NoteItem:
     key: str
-    heading: str
+    heading: Heading
     rank: int
     statement: str
     reason: str = ""
@@ -96,7 +107,7 @@ class NoteItem:
         return self._clean(untagged(self.statement)), self._clean(self.reason)
 
     def _shortened(self, shorten: Callable[[str], str]) -> str:
-        whole = self.reworded or self.heading in ("Promised", "Transcript")
+        whole = self.reworded or self.heading in (Heading.PROMISED, Heading.TRANSCRIPT)
         if whole or len(self.full) >= _MOST_CHARACTERS or count_words(self.full) <= _LONG_ITEM:
             return self.full
         statement, reason = self._parts
@@ -105,7 +116,7 @@ class NoteItem:
         return _with_reason(shorten(statement), reason and shorten(reason))
 
     def _clean(self, text: str) -> str:
-        if len(text) > _MOST_CHARACTERS and self.heading != "Promised":
+        if len(text) > _MOST_CHARACTERS and self.heading != Heading.PROMISED:
             text = " ".join(text.split())
             if len(text) > _MOST_CHARACTERS:
                 text = f"{text[:_MOST_CHARACTERS]}{GAP} {CUT}"
@@ -117,8 +128,8 @@ def _with_reason(statement: str, reason: str) -> str:
     return f"{statement.removesuffix('.')} ({reason.removesuffix('.')})" if reason else statement
 
 
-def note_items(checked: CheckedRecord) -> dict[str, list[NoteItem]]:
-    by_heading: dict[str, list[NoteItem]] = {heading: [] for heading in HEADINGS}
+def note_items(checked: CheckedRecord) -> dict[Heading, list[NoteItem]]:
+    by_heading: dict[Heading, list[NoteItem]] = {heading: [] for heading in Heading}
     for item in sorted(_items(checked), key=lambda item: item.rank):
         by_heading[item.heading].append(item)
     return by_heading
@@ -132,13 +143,13 @@ def _items(checked: CheckedRecord) -> Iterator[NoteItem]:
         *(entry.statement for entry in record.entries if entry.kind == "goal" and entry.active),
     ]
     if goal := next(filter(str.strip, goals), ""):
-        yield NoteItem(GOAL_KEY, "Goal", 0, goal, choice=choices.get(GOAL_KEY), waived=waived)
+        yield NoteItem(GOAL_KEY, Heading.GOAL, 0, goal, choice=choices.get(GOAL_KEY), waived=waived)
     for entry in record.entries:
         if entry.active and entry.kind not in ("goal", "tool_schema"):
             key, (heading, rank, prefix) = choice_key("entry", entry.id), _place_of(entry)
-            reason = "" if heading == "Promised" else entry.rationale or ""
-            blocking = entry.is_promise if heading == "Promised" else entry.blocking
-            needs_reason = heading == "Tried" or entry.kind == "decision"
+            reason = "" if heading == Heading.PROMISED else entry.rationale or ""
+            blocking = entry.is_promise if heading == Heading.PROMISED else entry.blocking
+            needs_reason = heading == Heading.TRIED or entry.kind == "decision"
             text = prefix + entry.statement
             yield NoteItem(key, heading, rank, text, reason, choices.get(key), blocking, needs_reason, waived)
     parts: list[Observation | Pointer] = [*record.S_residual.inline, *record.S_residual.external]
@@ -149,27 +160,25 @@ def _items(checked: CheckedRecord) -> Iterator[NoteItem]:
         )
         if place and isinstance(content, str) and content.strip():
             key, (heading, rank, prefix) = choice_key("observation", part.id), place
-            if part.role == "test_state" and _FAILING.search(content[:500]):
+            if part.role == "test_state" and reports_failure(content):
                 rank = -1  # What is broken matters more than what is done.
             yield NoteItem(key, heading, rank, prefix + content, choice=choices.get(key), waived=waived)
 
 
-def _place_of(entry: Entry) -> tuple[str, int, str]:
+def _place_of(entry: Entry) -> tuple[Heading, int, str]:
     if entry.is_promise:
-        return "Promised", 0, ""
-    if entry.kind == "constraint" and entry.rationale == LESSER_PROMISE:
-        return "Promised", 1, ""
+        return Heading.PROMISED, 0, ""
+    if entry.kind == "constraint" and entry.id.startswith(ASSURANCE_PREFIX):
+        return Heading.PROMISED, 1, ""
     if is_open(entry):
-        return "Open", int(not entry.blocking), ""
+        return Heading.OPEN, int(not entry.blocking), ""
     if entry.kind == "rejected_option" or entry.status == "rejected":
-        return "Tried", 0, ""
+        return Heading.TRIED, 0, ""
     prefix = ""
-    if entry.kind == "prohibition" and not (
-        NEGATION.search(entry.statement) or _FORBIDS.search(entry.statement)
-    ):
+    if entry.kind == "prohibition" and not reads_as_ban(entry.statement):
         prefix = "Forbidden: "
-    elif entry.kind == "permission" and not _PERMITS.search(entry.statement):
+    elif entry.kind == "permission" and not reads_as_permission(entry.statement):
         prefix = "Allowed: "
     if entry.blocking:
-        return "Decisions", 0 if entry.kind in RULE_KINDS else 1, prefix
-    return "Decisions", 2 if entry.kind == "decision" else 3, prefix
+        return Heading.DECISIONS, 0 if entry.kind in RULE_KINDS else 1, prefix
+    return Heading.DECISIONS, 2 if entry.kind == "decision" else 3, prefix

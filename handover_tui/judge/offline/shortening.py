@@ -3,7 +3,8 @@
 import re
 from itertools import islice
 
-from handover_tui.text.sentences import split_sentences
+from handover_tui.judge.offline.negation import NEGATION
+from handover_tui.text.sentences import split_clauses, split_sentences
 
 GAP = "…"
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff9f"
@@ -13,11 +14,6 @@ _FIGURE = re.compile(
     r"\d|[$€£¥₹円]|\w@\w|#\w|://|\b[A-Z]{6,}\b|\b[A-Z]{2,9}-[A-Z]{2}"
     r"|(?i:\b(?:dollars?|euros?|pounds|rupees|cents|per ?cent|hundred|thousand|million)\b)"
 )
-_NEGATION_WORDS = (
-    r"\b(?:no|not|never|none|nothing|nobody|neither|nor|cannot|without|avoid|forbidden|prohibited|unable|dont|cant|wont"
-    r"|nicht|nie|niemals|kein\w{0,2}|ohne|nunca|sin|não|sem|ne|pas|jamais|sans|non|не|нет|нельзя)\b"
-    r"|n['’]t\b|ない|ません|禁止|不|没|勿|않|금지|없"
-)
 _CONDITION_WORDS = (
     r"\b(?:if|unless|until|only|except|provided|otherwise|before|after|when|whenever|once|but|however"
     r"|as long as|so long as|assuming|subject to|in case|on condition|depending|pending|requires?"
@@ -25,9 +21,10 @@ _CONDITION_WORDS = (
     r"|wenn|falls|nur|bis|bevor|außer|si|solo|hasta|apenas|sauf|если|только)\b"
     r"|場合|なら|まで|のみ|如果|除非|只|경우"
 )
-NEGATION = re.compile(_NEGATION_WORDS, re.IGNORECASE)
-_QUALIFIER = re.compile(f"{_NEGATION_WORDS}|{_CONDITION_WORDS}", re.IGNORECASE)
-_CLAUSE_END = re.compile(r"(?<=[,;]) |(?<=[、，；])| (?=[—–] |--? )")
+_CONDITION = re.compile(_CONDITION_WORDS, re.IGNORECASE)
+_FAILING = re.compile(r"(?<!\b0 )(?<!\bno )\bfail(?:s|ed|ing)\b(?!:? 0\b)", re.IGNORECASE)
+_FORBIDS = re.compile(r"\b(?:stop|hands off|stay out|alone|untouched)\b", re.IGNORECASE)
+_PERMITS = re.compile(r"\b(?:may|can|allowed|permitted|free to|ok|okay|fine)\b", re.IGNORECASE)
 _TOOL_TAG = re.compile(r" \[tools?: [^\[\]]{1,2000}\]$")
 _FEWEST_LEADING = 5
 
@@ -49,12 +46,24 @@ def untagged(text: str) -> str:
 
 def must_stay(text: str) -> bool:
     """Whether it holds an id, an amount, a negation or a condition."""
-    return bool(_FIGURE.search(text) or _QUALIFIER.search(text))
+    return bool(_FIGURE.search(text)) or qualified(text)
 
 
 def qualified(text: str) -> bool:
     """Whether it holds a negation or a condition, whose reach a cut would change."""
-    return bool(_QUALIFIER.search(text))
+    return bool(NEGATION.search(text) or _CONDITION.search(text))
+
+
+def reads_as_ban(text: str) -> bool:
+    return bool(NEGATION.search(text) or _FORBIDS.search(text))
+
+
+def reads_as_permission(text: str) -> bool:
+    return bool(_PERMITS.search(text))
+
+
+def reports_failure(text: str) -> bool:
+    return bool(_FAILING.search(text[:500]))
 
 
 def by_sentences(text: str) -> str:
@@ -89,11 +98,11 @@ def _leading_clauses(sentence: str) -> str:
     if qualified(sentence):
         return sentence
     last_figure = max((figure.end() for figure in _FIGURE.finditer(sentence)), default=0)
-    for mark in islice(_CLAUSE_END.finditer(sentence, last_figure), 50):
-        head = sentence[: mark.start()]
-        closed = head.count("(") <= head.count(")") and head.count("`") % 2 == head.count('"') % 2 == 0
-        if closed and count_words(head) >= _FEWEST_LEADING and mark.end() < len(sentence):
-            return head.rstrip(",;、，；") + GAP
+    for _, end in split_clauses(sentence, commas=True)[:-1][:50]:
+        head = sentence[:end]
+        closed = head.count("(") <= head.count(")") and head.count('"') % 2 == 0
+        if end >= last_figure and closed and count_words(head) >= _FEWEST_LEADING:
+            return head + GAP
     return sentence
 
 

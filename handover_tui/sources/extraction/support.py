@@ -3,7 +3,6 @@
 import re
 
 from handover_tui.judge.offline.shortening import count_words, tagged
-from handover_tui.outputs.note_items import LESSER_PROMISE
 from handover_tui.record.draft import Draft, DraftTask
 from handover_tui.sources.extraction import support_cues as cues
 from handover_tui.sources.extraction import support_tools as tools
@@ -94,7 +93,7 @@ def _add_promises(items: Items, agent: list[Said], turns: list[Turn], reading: R
             items.promise(said.text, said.ref, why)
         else:
             lesser += 1
-            items.entry("constraint", said.text, said.ref, why, rationale=LESSER_PROMISE)
+            items.entry("constraint", said.text, said.ref, why, rationale="promised")
     if lesser:
         reading.notices.append(f"{counted(lesser, 'more promise')} will be in the note only if there is room")
 

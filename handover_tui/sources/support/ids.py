@@ -1,0 +1,109 @@
+"""The ids that the person taking over a support chat needs."""
+
+import re
+from collections import Counter
+
+from handover_tui.sources.readers.base import embedded, table
+from handover_tui.sources.support.calls import PERSON_KEY, SIDE_KEY, Fact, Result, id_tokens, ids_in
+from handover_tui.sources.turns import Turn
+
+_PHONE = re.compile(r"(?<![\w-])(?:\+\d{1,3} ?)?\(?\d{3}\)?[ -]\d{3}-\d{4}(?![\w-])")
+_NAMES = "order|account|user ?name|user|customer|member|booking|reservation|invoice|policy|claim|workspace"
+_ISSUED = "ticket|case|incident|reference|confirmation|tracking"
+"""What the agent gives out: the person taking over needs these even if no tool was given them."""
+_NAMED_AS = re.compile(rf"(?i)\b({_NAMES}|{_ISSUED})\b")
+_NAME_BEFORE = re.compile(rf"{_NAMED_AS.pattern}(?:[ _](?:id|number|no\.?|code))?(?: is)?[\s:*]*$")
+# Where a name or a question announces an id, it may be all letters or a short number.
+_ANNOUNCED = re.compile(r"(?<![\w#$.,-])(?:[A-Z]{6,12}|\d{4,5})(?![\w-]|[.,]\d)")
+_PERSON, _HANDED_OVER, _RELEVANT = 8, 4, 2
+
+
+def key_ids(turns: list[Turn], results: list[Result], summary: str) -> list[Fact]:
+    """The customer's id, then what the request is about. A record that was only browsed is left out."""
+    messages = [turn for turn in turns if turn.kind == "message" and turn.speaker != "machine"]
+    handed = set(id_tokens(summary))
+    weights, sources = _weigh(results, messages, handed)
+    changed = {value for each in results if each.is_done for _, value in ids_in(each.turn.arguments)}
+    groups: dict[str, list[str]] = {}
+    lesser: list[Fact] = []
+    for value, weight in weights.most_common(12):
+        group = groups.setdefault(sources[value][0], [])
+        if weight < _RELEVANT:
+            break
+        if not group or (
+            weights[group[0]] - weight < _HANDED_OVER and (value in handed or group[0] not in handed)
+        ):
+            group.append(value)
+        elif value not in changed:  # Finished business is in the status.
+            lesser.append(Fact(f"{sources[value][0]} {value}", sources[value][1]))
+    facts = [
+        Fact(f"{key} {' '.join(group[:5])}", sources[group[0]][1]) for key, group in groups.items() if group
+    ]
+    return (facts + lesser + _spoken_ids(messages, set(sources)))[:8]
+
+
+def _weigh(
+    results: list[Result], messages: list[Turn], handed: set[str]
+) -> tuple[Counter[str], dict[str, tuple[str, str]]]:
+    """The weight of each id that a tool was given, and its key and source."""
+    spoken = [set(id_tokens(turn.text)) for turn in messages]
+    typed = {
+        token
+        for turn, tokens in zip(messages, spoken, strict=True)
+        if turn.speaker == "human"
+        for token in tokens
+    }
+    lately = {token for tokens in spoken[-6:] for token in tokens}
+    mentions = Counter(token for tokens in spoken for token in tokens)
+    weights: Counter[str] = Counter()
+    sources: dict[str, tuple[str, str]] = {}
+    for turn, changes, failed, _ in results:
+        if failed and not changes:
+            continue
+        given, returned = list(ids_in(turn.arguments)), list(ids_in(table(embedded(turn.text))))
+        people = {value for key, value in given + returned if PERSON_KEY.search(key)}
+        # The record that holds a number which the customer gave, such as their parcel's, is the one meant.
+        meant = people.isdisjoint(value for _, value in given) and any(
+            token in typed and token not in people for token in id_tokens(turn.text)
+        )
+        for key, value in given + [(key, value) for key, value in returned if value in people]:
+            if value not in sources or sources[value][0] == "id":
+                sources[value] = (key, turn.ref)
+            weight = _PERSON * (value in people) + _HANDED_OVER * (value in handed)
+            weight += (
+                _RELEVANT * (changes + meant + (value in typed)) + (value in lately) + (mentions[value] > 1)
+            )
+            if SIDE_KEY.search(key):
+                weight = _RELEVANT * (value in typed and (failed or "payment" not in key))
+            weights[value] = max(weights[value], weight)
+    return weights, sources
+
+
+def _spoken_ids(messages: list[Turn], known: set[str]) -> list[Fact]:
+    """Ids that no tool was given, each named by the word before it, or by the question that it answers."""
+    named: dict[str, Fact] = {}
+    contacts: dict[str, Fact] = {}
+    asked_for: list[str] = []
+    for turn in messages:
+        text = turn.text[:4000]
+        plain = id_tokens(text) + _PHONE.findall(text)
+        for token in [*plain, *_ANNOUNCED.findall(text)][:40]:
+            at = text.find(token)
+            alone = token == text.strip(" .") and (token in plain or not token.isdigit())
+            names = _NAME_BEFORE.findall(text[max(0, at - 32) : at]) or asked_for * alone
+            if names and alone and names[-1].lower() in ("order", "invoice") and token[0].islower():
+                names = []  # A username, given along with the number that was asked for.
+            if token in known or not (names or token in plain):
+                continue
+            if "@" in token or _PHONE.fullmatch(token):
+                if turn.speaker == "human":
+                    contacts.setdefault(token, Fact(token, turn.ref))
+            elif (
+                (names or not known)
+                if turn.speaker == "human"
+                else names and (not known or names[-1].lower() in _ISSUED)
+            ):
+                named.setdefault(token, Fact(" ".join([*names[-1:], token]), turn.ref))
+        if turn.speaker == "agent":
+            asked_for = _NAMED_AS.findall(text)[-1:] or asked_for
+    return [*list(named.values())[:4], *contacts.values()]
