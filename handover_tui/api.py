@@ -3,7 +3,6 @@
 Only the names that `handover_tui` exports are public. Each takes a path, or what an earlier call returned.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -18,14 +17,12 @@ from handover_tui.record.store import Store
 from handover_tui.record.tokenizers import chosen_tokenizer
 from handover_tui.sources import Source, load
 from handover_tui.system.config import Config, load_config
-from handover_tui.system.errors import HandoverError
+from handover_tui.system.errors import HandoverError, Tell, tell_nobody
 from handover_tui.system.files import is_same_file
 
 StrPath = str | PathLike[str]
 DraftLike = Draft | dict[str, Any] | StrPath
 RecordLike = Record | dict[str, Any] | StrPath
-Tell = Callable[[str], object]
-"""Takes a notice for the person."""
 
 
 def read(path: StrPath) -> Draft:
@@ -137,11 +134,7 @@ class Adjustments:
         return None if self.fresh_start else self.prior
 
 
-def _tell_nobody(notice: str) -> None:
-    pass
-
-
-def adjusted(source: Source, changes: Adjustments, tell: Tell = _tell_nobody) -> Draft:
+def adjusted(source: Source, changes: Adjustments, tell: Tell = tell_nobody) -> Draft:
     """The draft to review or seal."""
     draft = source.draft
     if changes.prior:
@@ -154,7 +147,7 @@ def adjusted(source: Source, changes: Adjustments, tell: Tell = _tell_nobody) ->
         draft = hops.fresh_start(draft)
     draft = draft.but(budget=_adjusted_budget(draft.budget, changes))
     if changes.data:
-        from handover_tui.sources.data_files import with_data
+        from handover_tui.record.blocks import with_data
 
         return with_data(draft, changes.data, changes.target, changes.family or "gaussian")
     if changes.target or changes.family:
@@ -183,7 +176,7 @@ def write_record(
     redact: bool = False,
     allow_empty: bool = False,
     replace: bool = True,
-    tell: Tell = _tell_nobody,
+    tell: Tell = tell_nobody,
 ) -> writer.Written:
     """Seal a source as an unreviewed record. Without `out`, only its store is written."""
     draft = adjusted(source, changes, tell)

@@ -147,7 +147,7 @@ def _is_own_rule(entry: DraftEntry) -> bool:
     """A log's promises are the agent's, and what is unsorted may have been pasted."""
     if entry.kind == "decision":
         # Words that merely went with a refused call steer that one step, and would mislead later.
-        return not entry.why.startswith("said")
+        return not entry.one_step
     return entry.kind in RULE_KINDS and not entry.is_promise
 
 

@@ -29,8 +29,8 @@ from handover_tui.record.draft import Draft, draft_to_json, with_ids
 from handover_tui.record.reading import CheckedRecord
 from handover_tui.record.redaction import locate_secrets, secrets_in
 from handover_tui.record.store import STORE_NAME
-from handover_tui.record.vocabulary import Presentation
 from handover_tui.sources import Source, load
+from handover_tui.stats.model import Presentation
 from handover_tui.system.config import load_config
 from handover_tui.system.errors import HandoverError, cause_of
 from handover_tui.system.folders import safe_file_name
@@ -242,7 +242,7 @@ class Tools:
 
         Without `draft`, this session's. Returns what would block the sign-off, for you to mend if you can.
         """
-        from handover_tui.review.inbox_summary import summarize
+        from handover_tui.review.summary import summarize
 
         source = self._files.handoff(self._or_own(draft))
         planned, path = with_ids(_unvouched(source.draft)), source.path

@@ -17,7 +17,7 @@ from handover_tui.agents.hook import SECONDS
 from handover_tui.agents.settings_files import EMPTY_JSON, NAME
 from handover_tui.project.trust import project_state
 from handover_tui.system.errors import HandoverError
-from handover_tui.system.files import read_bytes, write_atomic
+from handover_tui.system.files import is_private, read_bytes, write_atomic
 
 SKILL = Path(__file__).with_name("SKILL.md")
 _SKILL_MARK = "<!-- Written by `handover-tui setup`"
@@ -121,8 +121,7 @@ class Installer:
             if change.after is None and change.before is not None:
                 self._delete(path)
             elif change.after is not None and change.after != change.before:
-                private = path.exists() and not path.stat().st_mode & 0o077
-                write_atomic(path, change.after.encode(), private=private)
+                write_atomic(path, change.after.encode(), private=is_private(path))
         with contextlib.suppress(HandoverError):
             write_atomic(self._memory, json.dumps(self._were_empty).encode(), private=True)
 

@@ -32,12 +32,12 @@ from handover_tui.record.vocabulary import (
     Reason,
 )
 from handover_tui.system.config import Config
-from handover_tui.system.errors import HandoverError
-from handover_tui.system.files import STDIN, display_name, read_bytes, write_atomic
+from handover_tui.system.errors import HandoverError, Tell, tell_nobody
+from handover_tui.system.files import STDIN, display_name, is_private, keep_copy, read_bytes, write_atomic
 from handover_tui.system.limits import MAX_DOCUMENT_BYTES, MAX_ITEMS
 from handover_tui.text.decoding import decode
 from handover_tui.text.display import one_line
-from handover_tui.text.json_input import parse_json
+from handover_tui.text.json_input import loads_leniently, lone_fence, read_json, starts_like_json
 
 CATEGORIES = (*KINDS, "promise", *HANDOFF_ROLES, "unresolved_error", "tool_result", BACKGROUND)
 _ADDED_ID = re.compile(r"[a-z]+-[0-9a-f]{4}\d*")
@@ -113,7 +113,13 @@ def was_added(item: Item) -> bool:
 
 
 def append(
-    path: Path, addition: Addition, config: Config, *, goal: str | None = None, task_id: str | None = None
+    path: Path,
+    addition: Addition,
+    config: Config,
+    *,
+    goal: str | None = None,
+    task_id: str | None = None,
+    tell: Tell = tell_nobody,
 ) -> Item:
     """`task_id` names a new draft's task. Whatever else the file holds stays as it is."""
     try:
@@ -141,8 +147,9 @@ def append(
         if goal or (unknown_goal and isinstance(item, DraftEntry) and item.kind == "goal"):
             document["task"]["goal"] = goal or item.text
             document["review"].pop("goal_why", None)
-        private = not path.stat().st_mode & 0o077 if path.exists() else in_inbox
-        save_document(path, document, private=private)
+        if copy := _keep_comments(path):
+            tell(f"{path.name} is now plain JSON; its comments and other text are kept in {copy.name}")
+        save_document(path, document, private=is_private(path) if path.exists() else in_inbox)
     return item
 
 
@@ -159,13 +166,20 @@ def _read(path: Path) -> tuple[Json, Draft] | None:
     if not data.strip():
         return None
     text = decode(data, name)
-    if not text.lstrip().startswith("{"):
+    if not starts_like_json(text) and not lone_fence(text):
         raise HandoverError(f"{name} is not a draft in JSON: make one from it with `handover-tui import`")
-    document = parse_json(text, name)
-    assert isinstance(document, dict)
-    if "S_exact" in document:
+    document = read_json(text, name)
+    if isinstance(document, dict) and "S_exact" in document:
         raise HandoverError(f"{name} is a sealed record: add to the draft that `handover-tui hop` makes")
     return document, parse_draft(document, name)
+
+
+def _keep_comments(path: Path) -> Path | None:
+    """Copy a draft that holds more than JSON, since saving it as JSON would drop the rest."""
+    data = read_bytes(path) if path.exists() else b""
+    if not data.strip() or loads_leniently(decode(data, path.name)) is not None:
+        return None
+    return keep_copy(path, data)
 
 
 def _new(path: Path, config: Config, task_id: str | None) -> tuple[Json, Draft]:

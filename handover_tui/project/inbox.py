@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from handover_tui.system.errors import HandoverError
-from handover_tui.system.files import read_bytes, remove_file, write_atomic
+from handover_tui.system.files import COPY_SUFFIX, read_bytes, remove_file, write_atomic
 from handover_tui.system.folders import PROJECT_FOLDER
 
 TRANSCRIPT_KEY = "_transcript"
@@ -21,7 +21,7 @@ TRANSCRIPT_KEY = "_transcript"
 SUMMARY_AUDIT = "summary_audit"
 """The role of the observation that says what the host's own summary lost."""
 _DONE = ".done"
-_NOT_ITEMS = (".note.txt", ".prompt.md", ".tmp", ".part", ".crdownload", ".lock", "~")
+_NOT_ITEMS = (".note.txt", ".prompt.md", ".tmp", ".part", ".crdownload", ".lock", "~", COPY_SUFFIX)
 
 
 class File(NamedTuple):

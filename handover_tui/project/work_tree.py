@@ -16,7 +16,6 @@ from typing import Annotated, Final, Literal, NamedTuple
 
 from pydantic import Field, ValidationError
 
-from handover_tui.record.base import Model
 from handover_tui.record.draft import Draft, DraftEntry, DraftObservation, Item
 from handover_tui.record.model import Record
 from handover_tui.record.store import STORE_NAME
@@ -24,6 +23,7 @@ from handover_tui.system.errors import HandoverError
 from handover_tui.system.folders import PROJECT_FOLDER
 from handover_tui.system.git import git
 from handover_tui.text.display import counted, one_line
+from handover_tui.text.models import Model
 from handover_tui.text.secrets import mask
 from handover_tui.text.sentences import UNSPACED, sentences
 
@@ -287,9 +287,6 @@ def _in_words(state: TreeState, tree: WorkTree, named: int) -> str:
         changes = f"{counted(state.uncommitted_count, 'uncommitted change')} ({', '.join(shown)})"
     left_out = f"; {len(state.files)} of {named} named files hashed" if named > len(state.files) else ""
     return f"{commit} on {state.branch or 'a detached head'}; {changes}{left_out}."
-
-
-World = Snapshot
 
 
 # Drift

@@ -1,6 +1,14 @@
 """The errors that users see. A message names the place, the cause and the cure."""
 
+from collections.abc import Callable
 from pathlib import Path
+
+Tell = Callable[[str], object]
+"""Takes a notice for the person, about something that is no error."""
+
+
+def tell_nobody(notice: str) -> None:
+    pass
 
 
 class HandoverError(Exception):

@@ -5,6 +5,7 @@ import errno
 import os
 import sys
 from collections.abc import Iterator
+from hashlib import sha256
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,6 +13,7 @@ from handover_tui.system.errors import HandoverError
 from handover_tui.system.limits import MAX_DOCUMENT_BYTES
 
 STDIN = Path("-")
+COPY_SUFFIX = ".bak"
 _PIECE_BYTES = 1 << 20
 
 
@@ -84,6 +86,21 @@ def write_atomic(path: Path, data: bytes, *, private: bool = False, replace: boo
     except OSError as error:
         cure = "free some space, or choose" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "choose"
         raise HandoverError(f"can't write {path}: {error.strerror}; {cure} another place") from None
+
+
+def keep_copy(path: Path, data: bytes, mark: str = "") -> Path:
+    """Save what `path` holds beside it, before it is replaced. Copies that share a `mark` belong together."""
+    copy = path.with_name(f"{path.name}.{mark or copy_mark(data)}{COPY_SUFFIX}")
+    write_atomic(copy, data, private=is_private(path))
+    return copy
+
+
+def copy_mark(data: bytes) -> str:
+    return sha256(data).hexdigest()[:8]
+
+
+def is_private(path: Path) -> bool:
+    return path.exists() and not path.stat().st_mode & 0o077
 
 
 def remove_file(path: Path) -> None:

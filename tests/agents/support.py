@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from handover_tui.agents.hook import log_path
-from tests.review.support import desk_for, sign
+from tests.review.support import handoff_for, sign
 from tests.sources.logs import assistant, lines, user
 from tests.support import draft, run, save
 
@@ -19,9 +19,9 @@ def git(*words):
 
 def signed(*entries, out=None, prior=None, **more):
     document = draft(*entries, budget={"limit_tot": 10**6}, **more)
-    desk = desk_for(save(".handover/draft.json", document), prior=prior)
-    desk.place_world(desk.look_around(desk.review.draft))
-    return sign(desk, out).paths.record
+    handoff = handoff_for(save(".handover/draft.json", document), prior=prior)
+    handoff.work_tree.update(handoff.work_tree.look(handoff.review.draft))
+    return sign(handoff, out).paths.record
 
 
 def transcript(*said):

@@ -12,7 +12,8 @@ from handover_tui.record import writer
 from handover_tui.record.draft import parse_draft
 from handover_tui.system.folders import state_folder
 from tests.agents.support import RULE, context, git, logged, signed, transcript
-from tests.review.support import TOKEN, desk_for, sign
+from tests.review.support import TOKEN, handoff_for, sign
+from tests.sources.logs import REFUSED, lines, use, user
 from tests.support import draft, entry, load, observation, run, save
 
 
@@ -165,8 +166,15 @@ def test_only_rules_given_since_the_sign_off_follow_the_record():
     context("PreCompact", transcript_path=transcript(*said))
     drafted = load(".handover/inbox/s-1.json")
     drafted["exact"] = [each for each in drafted["exact"] if "cart" not in each["statement"]]
-    sign(desk_for(save("reviewed.json", drafted)))
+    sign(handoff_for(save("reviewed.json", drafted)))
     text = context(source="compact", transcript_path=transcript(*said, "Never fire on Sundays."))
     record, _, own_words = text.partition("(unreviewed)")
     assert ("Signed off" in record, RULE in record) == (True, True)
     assert re.findall(r'line \d+: "(.*)"', own_words) == ["Never fire on Sundays."]
+
+
+def test_words_that_only_went_with_a_refused_call_are_not_quoted_later():
+    said = f"{REFUSED}the user said:\nJust list the folder for now. Never wipe the kiln disk."
+    log = save("s.jsonl", lines(user("Move the logs."), *use("Bash", said, failed=True, command="rm -r old")))
+    text = context(source="compact", transcript_path=str(log))
+    assert ("Never wipe the kiln disk." in text, "Just list" in text) == (True, False)

@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 from pathlib import Path
@@ -5,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from handover_tui.project.appending import CATEGORIES, Addition, append
-from handover_tui.review.sorting import CATEGORIES as ON_SCREEN
+from handover_tui.review.edits import CATEGORIES as ON_SCREEN
 from handover_tui.system.config import Config
 from tests.review.support import TOKEN
 from tests.support import draft, entry, load, run, save
@@ -128,3 +129,13 @@ def test_an_entry_can_be_added_to_the_next_hop():
     add("decision", "Use rsync.")
     assert run("write", DRAFT, "--prior", "0.json", "--out", "1.json").code == 0
     assert run("check-hops", "0.json", "1.json").code == 0
+
+
+@pytest.mark.parametrize("form", ["// Mine\n{§,}", "Here it is:\n```json\n{§}\n```\n"])
+def test_a_draft_that_import_reads_can_be_added_to_and_its_comments_are_kept(form):
+    text = form.replace("§", json.dumps(draft(entry("c1", "Old")))[1:-1])
+    assert run("import", save(DRAFT, text)).code == 0
+    outcome = add("constraint", "New")
+    (copy,) = Path().glob("*.bak")
+    assert (statements(), copy.read_text(encoding="utf-8")) == (["Old", "New"], text)
+    assert copy.name in outcome.err

@@ -40,7 +40,9 @@ def command(
     """
     if text == "-":
         text = decode(read_bytes(STDIN), "stdin").rstrip("\n")
-    item = append(draft, Addition(kind, text, source, why, blocking), load_config(), goal=goal, task_id=task)
+    item = append(
+        draft, Addition(kind, text, source, why, blocking), load_config(), goal=goal, task_id=task, tell=warn
+    )
     for secret in secrets_in(item)[:1]:
         warn(f"{item.id} holds a secret ({secret.kind}), which must be redacted before the draft is sealed")
     show(item.id or "")
