@@ -21,9 +21,10 @@ In a dialog, Enter saves, Esc cancels, Tab goes to the next field, and Ctrl+J st
 
 
 def all_screens() -> list[type[ActionScreen[Any]]]:
-    for module in pkgutil.iter_modules(screens.__path__):
-        import_module(f"{screens.__name__}.{module.name}")
-    others = (screen for screen in ActionScreen.__subclasses__() if screen is not ReviewScreen)
+    for module in pkgutil.walk_packages(screens.__path__, f"{screens.__name__}."):
+        import_module(module.name)
+    found = [each for screen in ActionScreen.__subclasses__() for each in (screen, *screen.__subclasses__())]
+    others = (screen for screen in found if screen is not ReviewScreen)
     return [ReviewScreen, *sorted(others, key=lambda screen: screen.__name__)]
 
 

@@ -47,8 +47,8 @@ def test_no_colour_and_no_escape_sequence_of_the_input_reaches_the_terminal(monk
     ("editor", "outcome"),
     [
         ("sed -i s/originals/masters/", "Never delete the masters."),
-        ("false", "false exited with code 1; nothing was changed"),
-        ("no-such-editor", "can't run no-such-editor"),
+        ("false", "false: Editing failed; nothing was changed"),
+        ("no-such-editor", "no-such-editor: Editing failed"),
     ],
 )
 def test_an_editor_edits_the_text_or_fails_with_the_work_kept(monkeypatch, editor, outcome):

@@ -1,4 +1,4 @@
-"""Dialogs: their frame, a form of labelled fields, and a menu."""
+"""Dialogs: their frame, a form of labelled fields, a menu, and the help."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, NamedTuple, TypeVar
@@ -12,11 +12,12 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from handover_tui.review.session import Edit, Review
+from handover_tui.screens.base import ActionScreen
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import one_line
 from handover_tui.text.secrets import Secret, mask
 from handover_tui.widgets.fields import ChoiceField, TextField
-from handover_tui.widgets.lines import Row, RowList
+from handover_tui.widgets.lines import Paragraph, Row, RowList, TextPane
 from handover_tui.widgets.spans import Span, content
 
 Answer = TypeVar("Answer")
@@ -229,3 +230,79 @@ class Menu(Dialog[str]):
             if event.character == option.key:
                 event.stop()
                 self.answer(option.value)
+
+
+_CATEGORIES = (
+    ("d", "decision", "settled, with its reason"),
+    ("c", "constraint", "a rule that must hold"),
+    ("p", "prohibition", "something never to do"),
+    ("a", "permission", "something that is allowed"),
+    ("o", "open_issue", "unknown or unverified"),
+    ("r", "rejected_option", "tried or considered, with its outcome"),
+    ("P", "promise", "what the customer or user was told"),
+    ("G", "goal", "a further goal"),
+    ("S", "tool_schema", "how a tool is called"),
+    ("n", "next_action", "a step still to take"),
+    ("s", "status", "what is done"),
+    ("t", "test_state", "how the tests last ran"),
+    ("f", "artefact", "an id, a file or a link"),
+    ("v", "revision", "the source revision"),
+    ("l", "transcript", "where the full log is"),
+    ("e", "unresolved_error", "an error that still stands"),
+    ("g", "background", "context, which may move to the store"),
+    ("#", "statistic", "a figure with a guarantee"),
+)
+
+
+def choose_category(screen: ActionScreen[Any], title: str, then: Callable[[str], None]) -> None:
+    def chosen(category: str) -> None:
+        if category != "statistic":
+            then(category)
+            return
+        text = (
+            "A number enters the statistics only with a guarantee: computed from rows of data, and either "
+            "sufficient or with an error bound. An average or a count of calls has neither. "
+            "To fit rows of data, press a in pane 2."
+        )
+        options = [Option("s", "status", "Keep it in the residual pane", "verbatim, as a status")]
+        screen.ask(Menu("Not a statistic", options, text), then)
+
+    options = [Option(key, value, value.replace("_", " "), detail) for key, value, detail in _CATEGORIES]
+    screen.ask(Menu(title, options), chosen)
+
+
+class HelpDialog(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("q,question_mark", "back", priority=True),
+        Binding("j", "scroll(1)"),
+        Binding("k", "scroll(-1)"),
+    ]
+    DEFAULT_CSS = """
+    HelpDialog > .frame { height: 94%; width: 96; margin: 0; }
+    HelpDialog TextPane { height: 1fr; background: $surface; scrollbar-size-vertical: 1; }
+    """
+
+    def __init__(self, screen: ActionScreen[Any]) -> None:
+        super().__init__()
+        self._text = TextPane(classes="", can_focus=True)
+        lines = [Paragraph([(meaning, "")], [(f"{mark:<14}", tone)]) for mark, tone, meaning in screen.LEGEND]
+        if lines:
+            lines = [Paragraph([("Marks", "strong")]), *lines]
+        keys = []
+        for group in screen.ACTIONS:
+            keys.append(Paragraph([(group.title, "strong")]))
+            keys += [
+                Paragraph([(action.help, "")], [(f"{' '.join(action.key_names(screen.keymap)):<14}", "key")])
+                for action in group.actions
+            ]
+            keys.append(Paragraph([("", "")]))
+        self._lines = keys + lines
+
+    def compose(self) -> ComposeResult:
+        yield self.frame("Keys", [("↑↓", "scroll"), ("Esc", "back")], self._text)
+
+    def on_mount(self) -> None:
+        self._text.show(self._lines)
+
+    def action_scroll(self, lines: int) -> None:
+        self._text.scroll_relative(y=lines, animate=False)

@@ -38,7 +38,7 @@ def previous_pane(screen: ActionScreen[Any]) -> None:
 
 @NAVIGATION("help", "question_mark", "help", "Show the keys (Ctrl+P searches them, and has the themes)")
 def show_help(screen: ActionScreen[Any]) -> None:
-    from handover_tui.screens.help import HelpDialog
+    from handover_tui.screens.dialogs import HelpDialog
 
     screen.app.push_screen(HelpDialog(screen))
 

@@ -1,9 +1,10 @@
-"""The user's terminal: its keyboard and its clipboard."""
+"""The user's terminal: its keyboard, its editor and its clipboard."""
 
+import contextlib
 import os
-import shutil
-import subprocess
 import sys
+
+import click
 
 from handover_tui.system.errors import HandoverError
 
@@ -23,25 +24,18 @@ def require_terminal() -> None:
         raise HandoverError(_NO_TERMINAL) from None
 
 
-def _command() -> list[str] | None:
-    commands = [
-        (sys.platform == "darwin", ["pbcopy"]),
-        (sys.platform == "win32", ["clip"]),
-        ("WAYLAND_DISPLAY" in os.environ, ["wl-copy"]),
-        ("DISPLAY" in os.environ, ["xclip", "-selection", "clipboard"]),
-        ("DISPLAY" in os.environ, ["xsel", "--clipboard", "--input"]),
-    ]
-    return next((command for applies, command in commands if applies and shutil.which(command[0])), None)
-
-
-def copy_natively(text: str) -> bool:
-    if (command := _command()) is None:
-        return False
-    data = text.encode("utf-16" if command == ["clip"] else "utf-8")
+def edit_externally(text: str, editor: str = "") -> str:
+    """The text as the user's editor leaves it. Without `editor`, that is $VISUAL or $EDITOR."""
     try:
-        done = subprocess.run(
-            command, input=data, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=2
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return False
-    return done.returncode == 0
+        edited = click.edit(f"{text}\n", editor or None, extension=".md")
+    except (click.ClickException, OSError, ValueError) as error:
+        raise HandoverError(f"{error}; nothing was changed") from None
+    return text if edited is None else edited.removesuffix("\n")
+
+
+def copy_natively(text: str) -> None:
+    """For terminals that ignore the escape sequence for copying. Over SSH, only that sequence works."""
+    import pyperclip
+
+    with contextlib.suppress(pyperclip.PyperclipException, OSError):
+        pyperclip.copy(text)

@@ -7,8 +7,8 @@ from handover_tui.review.finding import Finding
 from handover_tui.review.session import Review
 from handover_tui.sources import ExcerptLine, Source
 from handover_tui.text.display import one_line
-from handover_tui.widgets.item_pane import size_text
 from handover_tui.widgets.lines import Paragraph, TextPane
+from handover_tui.widgets.panes import size_text
 from handover_tui.widgets.spans import MARKS, Span
 
 # Enough to judge an item by. `e` shows all of a longer one.

@@ -12,9 +12,30 @@ from textual.widget import Widget
 from textual.widgets import TextArea
 
 from handover_tui.text.display import visible
-from handover_tui.text.secrets import Secret
-from handover_tui.text.veil import Veil
+from handover_tui.text.secrets import Secret, find_secrets
 from handover_tui.widgets.spans import content
+
+
+class MaskedText:
+    """Text to edit, with stand-ins for secrets and control characters, which `restore` puts back."""
+
+    def __init__(self, text: str, known: Iterable[Secret] = ()) -> None:
+        self._original = text
+        secrets = sorted(
+            {secret.value for secret in [*find_secrets(text), *known]}, key=lambda value: (-len(value), value)
+        )
+        self._hidden = {f"••{number}••": value for number, value in enumerate(secrets, 1)}
+        self._hidden |= {visible(char): char for char in set(text) if visible(char) != char}
+        for stand_in, hidden in self._hidden.items():
+            text = text.replace(hidden, stand_in)
+        self.shown = text
+
+    def restore(self, edited: str) -> str:
+        if edited == self.shown:
+            return self._original
+        for stand_in, hidden in self._hidden.items():
+            edited = edited.replace(stand_in, hidden)
+        return edited
 
 
 class TextField(TextArea):
@@ -35,9 +56,9 @@ class TextField(TextArea):
     """
 
     def __init__(self, value: str, placeholder: str = "", known: Iterable[Secret] = ()) -> None:
-        self._veil = Veil(value, known)
+        self._masked = MaskedText(value, known)
         super().__init__(
-            self._veil.shown, compact=True, highlight_cursor_line=False, placeholder=Content(placeholder)
+            self._masked.shown, compact=True, highlight_cursor_line=False, placeholder=Content(placeholder)
         )
         self.cursor_blink = False
 
@@ -46,7 +67,7 @@ class TextField(TextArea):
 
     @property
     def value(self) -> str:
-        return self._veil.restore(self.text)
+        return self._masked.restore(self.text)
 
     def action_new_line(self) -> None:
         self.insert("\n")

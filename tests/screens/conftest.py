@@ -1,6 +1,6 @@
 import pytest
 
-from handover_tui.screens import review_monitor
+from handover_tui.screens.review import monitor as review_monitor
 
 
 @pytest.fixture(autouse=True)

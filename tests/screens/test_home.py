@@ -7,11 +7,12 @@ import pytest
 
 from handover_tui.app import HandoverApp
 from handover_tui.project.listing import Place
-from handover_tui.screens import home_monitor, review_monitor
 from handover_tui.screens.chain import ChainScreen
 from handover_tui.screens.demos import EXAMPLES
 from handover_tui.screens.home import HomeScreen
+from handover_tui.screens.home import monitor as home_monitor
 from handover_tui.screens.review import ReviewScreen
+from handover_tui.screens.review import monitor as review_monitor
 from handover_tui.system.config import Config
 from tests.agents.support import RULE, context, signed
 from tests.review.support import TOKEN

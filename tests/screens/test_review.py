@@ -4,15 +4,16 @@ from pathlib import Path
 import pytest
 
 from handover_tui.record.tokenizers import Tokenizer
-from handover_tui.screens import review_monitor
 from handover_tui.screens.review import ReviewScreen
+from handover_tui.screens.review import monitor as review_monitor
 from handover_tui.system.config import load_config
 from tests.review.support import TOKEN, desk_for, desk_of, sign
-from tests.screens.driving import demo_app, driving, review_app
+from tests.screens.driving import demo_app, driving, review_app, type_keys
 from tests.support import draft, entry, load, observation, run, save
 
 KEEP = entry("c1", "Keep the originals.")
 HOSTILE = "x[i] [/usr/x] [@click=app.quit]go[/] \x1b]52;c;aGk=\x07 \x9b31m \u202e"
+SAME_IN_EVERY_PANE = {"help", "limits", "task", "filter", "preview", "sign_off"}
 
 
 def unsorted(count):
@@ -116,12 +117,13 @@ async def test_no_action_crashes_in_any_pane(state):
     async with driving(review_app(desk_for(path)), (80, 24)) as ui:
         screen = ui.app.screen
         for action in sorted(ReviewScreen.actions_by_id.keys() - {"quit", "edit" * (state == "record")}):
-            for pane in (screen.exact, screen.statistics, screen.residual, screen.checks):
+            panes = (screen.exact, screen.statistics, screen.residual, screen.checks)
+            for pane in panes[:1] if action in SAME_IN_EVERY_PANE else panes:
                 screen.go_to(pane)
                 screen.action_act(action)
                 while ui.app.screen is not screen:
-                    await ui.pilot.pause()
-                    await ui.pilot.press("escape")
+                    await ui.press()
+                    await type_keys(ui.pilot, ["escape"])
         await ui.press("escape")
         assert ui.app.is_running and ui.app.screen is screen
 

@@ -4,22 +4,21 @@ from typing import TYPE_CHECKING
 
 from handover_tui.project.records import shown_path
 from handover_tui.screens.base import Actions
-from handover_tui.screens.review_moving import go_to_problem
+from handover_tui.screens.review.view import ReviewView
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import counted
 
 if TYPE_CHECKING:
     from handover_tui.review.export import Exported
-    from handover_tui.screens.review import ReviewScreen
 
-HANDOFF = Actions["ReviewScreen"]("Handing over")
+HANDOFF = Actions[ReviewView]("Handing over")
 _FROM_OPTIONS = ("prior_record_hash", "gaussian", "cell")
 
 
 @HANDOFF("sign_off", "s", "sign off", "Sign off, and export the record, the note and the prompt")
-def sign_off(screen: "ReviewScreen") -> None:
+def sign_off(screen: ReviewView) -> None:
     from handover_tui.screens.dialogs import Menu, Option
-    from handover_tui.screens.sign_off import SignOffDialog
+    from handover_tui.screens.review.sign_off import SignOffDialog
 
     def closed(outcome: "Exported | str") -> None:
         if isinstance(outcome, str):
@@ -43,7 +42,7 @@ def sign_off(screen: "ReviewScreen") -> None:
     later = desk.later_record(again=True)
     screen.monitor.inspect_now()
     if blockers := [finding for finding in screen.findings if finding.severity == "red"]:
-        go_to_problem(screen, "red", after=(0, -1))
+        screen.go_to_problem("red", after=(0, -1))
         first = blockers[0]
         more = f", and {len(blockers) - 1} more" * (len(blockers) > 1)
         screen.say(
@@ -68,25 +67,25 @@ def sign_off(screen: "ReviewScreen") -> None:
 @HANDOFF(
     "preview", "P", "preview", "Preview the note, the prompt and the JSON; pin, drop or shorten note items"
 )
-def preview(screen: "ReviewScreen") -> None:
-    from handover_tui.screens.preview import PreviewScreen
+def preview(screen: ReviewView) -> None:
+    from handover_tui.screens.review.preview import PreviewScreen
 
     screen.app.push_screen(PreviewScreen(screen.desk))
 
 
 @HANDOFF("copy_note", "y", "copy note", "Copy the note")
-def copy_note(screen: "ReviewScreen") -> None:
+def copy_note(screen: ReviewView) -> None:
     screen.copy("note", screen.desk.inspection(signed=False).note.fitting().text)
 
 
 @HANDOFF("copy_prompt", "Y", "copy prompt", "Copy the prompt")
-def copy_prompt(screen: "ReviewScreen") -> None:
+def copy_prompt(screen: ReviewView) -> None:
     screen.copy("prompt", screen.desk.shareable_prompt())
 
 
 @HANDOFF("transcript", "t", "transcript", "Search the log, and lift any passage into the draft")
-def transcript(screen: "ReviewScreen") -> None:
-    from handover_tui.screens.transcript import TranscriptScreen
+def transcript(screen: ReviewView) -> None:
+    from handover_tui.screens.review.transcript import TranscriptScreen
 
     log = screen.desk.setup.log or screen.desk.source
     if log.conversation is None:
@@ -100,11 +99,11 @@ def transcript(screen: "ReviewScreen") -> None:
 
 
 @HANDOFF("continue", "C", "continue", "Make this the next hop of the task's latest record")
-def continue_chain(screen: "ReviewScreen") -> None:
+def continue_chain(screen: ReviewView) -> None:
     if (later := screen.desk.later_record(again=True)) is None:
         raise HandoverError("this task has no later record to continue from; --prior RECORD names any other")
     screen.review.apply(screen.desk.continuing(later))
-    go_to_problem(screen, "red", after=(0, -1))
+    screen.go_to_problem("red", after=(0, -1))
     inherited = counted(screen.review.states["inherited"], "entry is", "entries are")
     screen.say(
         f"this is now hop {screen.review.header.task.hop_index}, and {inherited} inherited; s signs off", "ok"
@@ -117,12 +116,12 @@ def continue_chain(screen: "ReviewScreen") -> None:
     "fresh start",
     "Drop the superseded history, and start a new chain from the active entries",
 )
-def fresh_start(screen: "ReviewScreen") -> None:
+def fresh_start(screen: ReviewView) -> None:
     screen.review.apply(screen.desk.fresh_start())
     screen.say("started afresh from the active entries, which the record logs; u undoes it")
 
 
-def offer_saved_edits(screen: "ReviewScreen") -> None:
+def offer_saved_edits(screen: ReviewView) -> None:
     autosave = screen.desk.autosave
     with screen.refusals_shown():
         if autosave is None or (saved := autosave.load()) is None:
@@ -134,7 +133,7 @@ def offer_saved_edits(screen: "ReviewScreen") -> None:
                 autosave.clear()
                 return
             arrived = screen.desk.restore(saved)
-            go_to_problem(screen, "red", after=(0, -1))
+            screen.go_to_problem("red", after=(0, -1))
             screen.say(
                 "your edits are restored" + f"; {counted(arrived, 'item')} arrived since" * bool(arrived),
                 "ok",

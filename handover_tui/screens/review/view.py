@@ -1,31 +1,25 @@
-"""The review screen: draws a review, and knows where the cursor is. Its keys are in `review_*`."""
+"""Draws a review, and knows where the cursor is. The keys are in the files beside this one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.containers import Container
 
 from handover_tui.record.draft import DraftEntry
+from handover_tui.review.changeset import ReasonNeededError
 from handover_tui.review.desk import Desk
 from handover_tui.review.finding import Finding
 from handover_tui.review.session import Edit, Review
-from handover_tui.screens import review_statistics
 from handover_tui.screens.base import ActionScreen
-from handover_tui.screens.navigation import NAVIGATION
-from handover_tui.screens.review_editing import EDITING
-from handover_tui.screens.review_handoff import HANDOFF, offer_saved_edits
-from handover_tui.screens.review_hints import hints_for
-from handover_tui.screens.review_monitor import Monitor
-from handover_tui.screens.review_moving import MOVING, go_to_first_problem
-from handover_tui.screens.review_sorting import SORTING
+from handover_tui.screens.review.monitor import Monitor
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import counted, one_line
 from handover_tui.widgets.bars import TitleBar
 from handover_tui.widgets.detail import Detail
-from handover_tui.widgets.item_pane import ItemPane
 from handover_tui.widgets.lines import Row, RowList
 from handover_tui.widgets.meters import Meters
+from handover_tui.widgets.panes import ItemPane, StatisticsPane
 from handover_tui.widgets.spans import MARKS, Span
 
 if TYPE_CHECKING:
@@ -33,10 +27,18 @@ if TYPE_CHECKING:
 
 _STATISTICS_ROWS = 3
 _FRAME_ROWS = 8
+_KINDS = ("decision", "constraint", "open_issue")
+
+Stop = tuple[int, int]
+"""(0, an item's key) or (1, a finding's place in the list), which sort in the order visited."""
 
 
-class ReviewScreen(ActionScreen["Exported"]):
-    ACTIONS = (SORTING, EDITING, MOVING, HANDOFF, NAVIGATION)
+def _on_its_items(finding: Finding) -> bool:
+    """Whether the finding is best seen at its items, or as its own row with the advice."""
+    return bool(finding.keys) and finding.mend in ("next_problem", "redact", "confirm_all", "edit")
+
+
+class ReviewView(ActionScreen["Exported"]):
     LEGEND = (
         ("?", "alarm", "Unsorted: it seems to bind, but its kind is unclear"),
         ("~", "amber", "Suggested: the detail pane says why"),
@@ -48,23 +50,23 @@ class ReviewScreen(ActionScreen["Exported"]):
     )
     review: Review
     exact: ItemPane
-    statistics: review_statistics.StatisticsPane
+    statistics: StatisticsPane
     residual: ItemPane
     checks: RowList
     detail: Detail
 
     AUTO_FOCUS = ""
     DEFAULT_CSS = """
-    ReviewScreen {
+    ReviewView {
         #goal { background: $background; }
         #panes { layout: grid; grid-size: 2 3; grid-columns: 3fr 2fr; grid-rows: auto 2fr 1fr; }
         #exact { row-span: 2; }
         #statistics { height: auto; max-height: 6; }
         #detail, #checks { height: 100%; }
     }
-    ReviewScreen.-mostly-residual #panes { grid-columns: 1fr 1fr; }
-    ReviewScreen.-short #panes { grid-rows: auto 1fr 1fr; }
-    ReviewScreen.-narrow, ReviewScreen.-zoomed {
+    ReviewView.-mostly-residual #panes { grid-columns: 1fr 1fr; }
+    ReviewView.-short #panes { grid-rows: auto 1fr 1fr; }
+    ReviewView.-narrow, ReviewView.-zoomed {
         #panes { layout: vertical; }
         #panes > .part { height: 2fr; max-height: 100%; }
         #panes > .part.-folded { height: 1; }
@@ -73,7 +75,7 @@ class ReviewScreen(ActionScreen["Exported"]):
         #checks.-folded { height: 1; }
         #checks:focus { height: 1fr; max-height: 100%; }
     }
-    ReviewScreen.-zoomed {
+    ReviewView.-zoomed {
         #panes > .part, #checks { display: none; }
         #panes > .part:focus, #checks:focus { display: block; height: 2fr; max-height: 100%; }
     }
@@ -82,7 +84,7 @@ class ReviewScreen(ActionScreen["Exported"]):
     def __init__(self, desk: Desk, greeting: str = "") -> None:
         super().__init__()
         self.desk, self.review = desk, desk.review
-        self.monitor = Monitor(self)
+        self.monitor = Monitor(self, desk, self._checked)
         self.findings: list[Finding] = []
         self.filter_text = ""
         self.touched = False
@@ -95,7 +97,7 @@ class ReviewScreen(ActionScreen["Exported"]):
             empty="Rules, decisions and open issues go here. a adds one.",
             id="exact",
         )
-        self.statistics = review_statistics.StatisticsPane(review)
+        self.statistics = StatisticsPane(review)
         self.residual = ItemPane(
             review,
             review.observation_keys,
@@ -116,10 +118,9 @@ class ReviewScreen(ActionScreen["Exported"]):
     def on_mount(self) -> None:
         self.review.listeners.append(self.redraw)
         self.redraw()
-        go_to_first_problem(self)
+        self.go_to_first_problem()
         self.say(" ".join([self._greeting, *self.desk.source.notices, *self.config.problems]).strip())
         self.call_after_refresh(self.monitor.start)
-        self.call_after_refresh(offer_saved_edits, self)
 
     def on_unmount(self) -> None:
         self.review.listeners.remove(self.redraw)
@@ -154,6 +155,11 @@ class ReviewScreen(ActionScreen["Exported"]):
         self._draw_titles(len(red), amber)
         self._arrange()
         self._draw_detail()
+
+    def _checked(self) -> None:
+        self.redraw()
+        if not self.touched:
+            self.go_to_first_problem()
 
     def _draw_titles(self, red: int, amber: int) -> None:
         review, task = self.review, self.review.header.task
@@ -205,7 +211,31 @@ class ReviewScreen(ActionScreen["Exported"]):
             )
         else:
             self.detail.show_facts("", [])
-        self.show_hints(*hints_for(self))
+        self.show_hints(*self._hints())
+
+    def _hints(self) -> list[str]:
+        if self.review.read_only:
+            return ["edit", "preview", "copy_note", "copy_prompt", "quit", "help"]
+        return [
+            *dict.fromkeys([*self._hints_for_selection(), "next_problem", "undo", "preview"]),
+            "sign_off",
+            "help",
+        ]
+
+    def _hints_for_selection(self) -> list[str]:
+        if finding := self.finding:
+            return [*filter(None, [finding.mend, "waive" * bool(finding.waiver)])]
+        if self.focused is self.statistics:
+            return ["add", "remove"]
+        if not isinstance(self.focused, ItemPane) or (key := self.focused.key) is None:
+            return ["add", "task"]
+        item = self.review.items[key]
+        urgent = ["redact", "waive"] * (key in self.review.index.secrets)
+        if not isinstance(item, DraftEntry):
+            return [*urgent, "edit", "external", "menu", "add", "remove"]
+        if item.kind is None:
+            return [*urgent, *["confirm", "remove"] * bool(item.supersedes), *_KINDS, "background", "menu"]
+        return [*urgent, *_KINDS, "background", "next_problem", "confirm", "undo", "edit"]
 
     def on_row_list_moved(self) -> None:
         self._draw_detail()
@@ -252,6 +282,48 @@ class ReviewScreen(ActionScreen["Exported"]):
         self.checks.move_to(self.findings.index(finding))
         self.go_to(self.checks)
 
+    def _nearest(self, severity: str, here: Stop, forward: bool) -> Stop | None:
+        stops: list[Stop] = []
+        for place, finding in enumerate(self.findings):
+            if finding.severity != severity:
+                continue
+            if not _on_its_items(finding):
+                stops.append((1, place))
+                continue
+            keys, now = finding.keys, here[1]
+            # Only these can be next, however many items the finding has.
+            if here[0] == 0 and now + 1 in keys and forward:
+                near: list[int | None] = [now + 1]
+            else:
+                after, before = (key for key in keys if key > now), (key for key in keys if key < now)
+                near = [min(keys), max(keys), min(after, default=None), max(before, default=None)]
+            stops += [(0, key) for key in near if key is not None and key in self.review.items]
+        if forward:
+            return min((stop for stop in stops if stop > here), default=min(stops, default=None))
+        return max((stop for stop in stops if stop < here), default=max(stops, default=None))
+
+    def _here(self) -> Stop:
+        if self.finding:
+            return 1, self.checks.cursor
+        key = self.focused.key if isinstance(self.focused, ItemPane) else None
+        return 0, -1 if key is None else key
+
+    def go_to_problem(self, severity: str, *, forward: bool = True, after: Stop | None = None) -> bool:
+        stop = self._nearest(severity, after or self._here(), forward)
+        if stop is not None and stop[0] == 0:
+            self.go_to_item(stop[1])
+        elif stop is not None:
+            self.go_to_finding(self.findings[stop[1]])
+        return stop is not None
+
+    def go_to_first_problem(self) -> None:
+        if self.go_to_problem("red", after=(0, -1)):
+            return
+        if suggested := self.review.index.flagged["suggested"]:
+            self.go_to_item(min(suggested))
+        else:
+            self.go_to(self.exact if self.exact.count or not self.residual.count else self.residual)
+
     def set_filter(self, text: str) -> None:
         self.filter_text = text.strip()
         self.redraw()
@@ -282,8 +354,53 @@ class ReviewScreen(ActionScreen["Exported"]):
             raise HandoverError("this key acts on an item: pick one in pane 1 or 3")
         return keys
 
+    def apply_to_targets(self, make: Callable[[Sequence[int], str], Edit], *, move_on: bool = True) -> None:
+        """Apply `make(keys, reason)`, asking for a reason if it revises an inherited entry."""
+        self.review.require_draft()
+        keys, review = self.targets(), self.review
+        blocked = any(
+            key in finding.keys for finding in self.findings if finding.severity == "red" for key in keys[:1]
+        )
+        pane = self.focused
+
+        def done() -> None:
+            if isinstance(pane, ItemPane):
+                pane.anchor_row = None
+            if (
+                move_on
+                and not (blocked and self.go_to_problem("red", after=(0, keys[-1])))
+                and isinstance(pane, ItemPane)
+            ):
+                pane.move_to_key(keys[-1] + 1)
+
+        try:
+            edit = make(keys, "")
+        except ReasonNeededError as error:
+            from handover_tui.screens.dialogs import Field, edit_live
+
+            field = Field("reason", "Reason", hint="why it no longer holds as it was")
+            edit_live(
+                self,
+                self.review,
+                "Revision",
+                [field],
+                lambda values: make(keys, values["reason"]),
+                f"{error}.",
+                done,
+            )
+            return
+        was_entry = isinstance(review.items[keys[0]], DraftEntry)
+        review.apply(edit)
+        done()
+        if (
+            len(keys) > 1
+            or keys[0] not in review.items
+            or was_entry != isinstance(review.items[keys[0]], DraftEntry)
+        ):
+            self.say(f"{edit.label}: done; {self.key_for('undo')} undoes it")
+
     def mended(self, edit: Edit, *, was_red: bool) -> None:
         """Say what was done, and after a blocker go on to the next."""
         if was_red:
-            go_to_first_problem(self)
+            self.go_to_first_problem()
         self.say(f"{edit.label}: done; {self.key_for('undo')} undoes it")

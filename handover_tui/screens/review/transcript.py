@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from handover_tui.review import editing
 from handover_tui.review.session import Review
 from handover_tui.screens.base import Actions, ActionScreen, in_background
-from handover_tui.screens.dialogs import Field, Form
+from handover_tui.screens.dialogs import Field, Form, choose_category
 from handover_tui.screens.navigation import NAVIGATION
 from handover_tui.sources import Source
 from handover_tui.sources.turns import Turn, place_of
@@ -49,8 +49,6 @@ for _id, _key, _label in (
 
 @TRANSCRIPT("menu", "m", "more kinds", "Lift the passage as any kind or role")
 def menu(screen: "TranscriptScreen") -> None:
-    from handover_tui.screens.review_sorting import choose_category
-
     screen.passage()
     choose_category(screen, "Lift it as…", partial(_lift, screen))
 

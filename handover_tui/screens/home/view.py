@@ -1,6 +1,6 @@
-"""The home screen: what waits for review, the project's notes and logs, and its records."""
+"""Draws what waits for review, the project's notes and logs, and its records."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -14,16 +14,13 @@ from handover_tui.project.records import shown_path
 from handover_tui.review.desk import Desk
 from handover_tui.review.inbox_summary import is_quick_to_open, open_desk
 from handover_tui.screens.base import ActionScreen, in_background
-from handover_tui.screens.home_actions import DEMOS, HOME, RECORDS
-from handover_tui.screens.home_monitor import HomeMonitor
-from handover_tui.screens.navigation import NAVIGATION
+from handover_tui.screens.home.monitor import HomeMonitor
 from handover_tui.sources import SeveralConversationsError
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import one_line
 from handover_tui.text.secrets import mask
 from handover_tui.widgets.bars import TitleBar
-from handover_tui.widgets.home_rows import STANDINGS, HomeList, about_item
-from handover_tui.widgets.home_welcome import Welcome
+from handover_tui.widgets.home import STANDINGS, HomeList, Welcome, about_item
 from handover_tui.widgets.lines import TextPane
 from handover_tui.widgets.spans import Span
 
@@ -35,8 +32,7 @@ _BORDER = 2
 _UNFOCUSED_ROWS = 4
 
 
-class HomeScreen(ActionScreen[None]):
-    ACTIONS = (HOME, RECORDS, DEMOS, NAVIGATION)
+class HomeView(ActionScreen[None]):
     LEGEND = (
         ("✓ ready", "ok", "Nothing blocks its sign-off"),
         ("✗ blocking", "red", "The review will show what to mend first"),
@@ -44,7 +40,7 @@ class HomeScreen(ActionScreen[None]):
     )
     AUTO_FOCUS = ""
     DEFAULT_CSS = """
-    HomeScreen #lists, HomeScreen #about { height: 1fr; }
+    HomeView #lists, HomeView #about { height: 1fr; }
     """
 
     def __init__(self, place: Place, reviewer: str, signed: list[Path] | None = None) -> None:
@@ -54,7 +50,9 @@ class HomeScreen(ActionScreen[None]):
         self.signed = [] if signed is None else signed
         self.dismissed: list[Path] = []
         self.filter_text, self.newest_first = "", False
-        self.monitor: HomeMonitor = HomeMonitor(self)
+        self.monitor: HomeMonitor = HomeMonitor(
+            self, place, reviewer, self._in_view, on_listed=self.redraw, on_read=self.show_summaries
+        )
         listing = partial(HomeList, self.monitor.summary_of)
         self.waiting: HomeList = listing(empty="", id="waiting")
         self.nearby: HomeList = listing(empty="A HANDOFF.md and your agents' logs go here.", id="nearby")
@@ -159,6 +157,14 @@ class HomeScreen(ActionScreen[None]):
             pane.styles.height = heights[pane]
             # A folded pane is only its title.
             pane.styles.border_bottom = ("none", "transparent") if heights[pane] == 1 else None
+
+    def _in_view(self) -> Iterator[Listed]:
+        """The items whose summaries are needed, the most urgent first."""
+        yield from filter(None, [self.pane.item])
+        yield from (*self.waiting.in_view, *self.nearby.in_view)
+        yield from filter(None, [self.tasks.item])
+        if self.filter_text:
+            yield from self.monitor.waiting
 
     def show_summaries(self) -> None:
         if self.filter_text:

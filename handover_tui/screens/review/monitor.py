@@ -3,17 +3,14 @@
 import asyncio
 from collections.abc import Callable, Coroutine
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from handover_tui.record.tokenizers import DEFAULT_ENCODING, ESTIMATE, best_tokenizer
+from handover_tui.review.desk import Desk
 from handover_tui.review.finding import Finding
-from handover_tui.screens.base import in_background
-from handover_tui.screens.review_moving import go_to_first_problem
+from handover_tui.screens.base import ActionScreen, in_background
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import counted
-
-if TYPE_CHECKING:
-    from handover_tui.screens.review import ReviewScreen
 
 SAVE_AFTER_SECONDS = 0.25
 POLL_SECONDS = 0.5
@@ -25,8 +22,10 @@ _FRAME_SECONDS = 0.015
 
 
 class Monitor:
-    def __init__(self, screen: "ReviewScreen") -> None:
-        self.screen, self.desk, self.review = screen, screen.desk, screen.review
+    def __init__(self, screen: ActionScreen[Any], desk: Desk, checked: Callable[[], None]) -> None:
+        """`checked` is called whenever there are new findings."""
+        self.screen, self.desk, self.review = screen, desk, desk.review
+        self._checked = checked
         self.tokenizer = ESTIMATE
         self.slow_findings: list[Finding] = []
         self._inspected = self._saved = -1
@@ -78,9 +77,7 @@ class Monitor:
             review.set_measures(revision, await in_background(partial(inspection.measure, tokenizer)))
             if revision == review.revision:
                 self.slow_findings = await in_background(partial(self.desk.slow_findings, inspection))
-                self.screen.redraw()
-                if not self.screen.touched:
-                    go_to_first_problem(self.screen)
+                self._checked()
 
     async def _load_tokenizer(self) -> None:
         choice = self.desk.setup.tokenizer
@@ -112,7 +109,7 @@ class Monitor:
         if taken := intake.poll(self.review):
             self.screen.say(f"{counted(taken, 'item')} arrived in {self.desk.source.name}")
         elif changed != intake.changed_otherwise:
-            self.screen.redraw()
+            self._checked()
 
     @property
     def _unsaved(self) -> bool:

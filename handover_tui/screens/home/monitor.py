@@ -1,20 +1,17 @@
 """Behind the home screen: watching the folders, and reading the items that come into view."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from handover_tui.project.inbox import File
-from handover_tui.project.listing import Listed
+from handover_tui.project.listing import Listed, Place
 from handover_tui.review.inbox_summary import Summary, summarize
-from handover_tui.screens.base import in_background
+from handover_tui.screens.base import ActionScreen, in_background
 from handover_tui.system.config import Config
 from handover_tui.system.errors import HandoverError
-
-if TYPE_CHECKING:
-    from handover_tui.screens.home import HomeScreen
 
 # Polled, because a shared folder sends no events for what other machines write.
 POLL_SECONDS = 1.0
@@ -24,8 +21,18 @@ _LARGE_BYTES = 100_000
 
 
 class HomeMonitor:
-    def __init__(self, screen: "HomeScreen") -> None:
-        self.screen, self.place = screen, screen.place
+    def __init__(
+        self,
+        screen: ActionScreen[Any],
+        place: Place,
+        reviewer: str,
+        wanted: Callable[[], Iterator[Listed]],
+        *,
+        on_listed: Callable[[], None],
+        on_read: Callable[[], None],
+    ) -> None:
+        self.screen, self.place, self._reviewer = screen, place, reviewer
+        self._wanted, self._on_listed, self._on_read = wanted, on_listed, on_read
         self.waiting: list[Listed] = []
         self.nearby: list[Listed] = []
         self.tasks: list[Listed] = []
@@ -48,7 +55,7 @@ class HomeMonitor:
         """At once, for a change that the person made. It overrules a listing that is under way."""
         self._version += 1
         self.waiting, self.problem = self._waiting()
-        self.screen.redraw()
+        self._on_listed()
 
     def list_again(self) -> None:
         self.tasks = self.place.tasks()
@@ -76,7 +83,7 @@ class HomeMonitor:
             for path in self.summaries.keys() - present:
                 del self.summaries[path]
                 self._read_as.pop(path, None)
-            self.screen.redraw()
+            self._on_listed()
 
     def summary_of(self, item: Listed) -> Summary | None:
         if self._is_due(item):
@@ -95,14 +102,6 @@ class HomeMonitor:
             self._reading = True
             self.screen.run_worker(cast("Any", self._read))
 
-    def _wanted(self) -> Iterator[Listed]:
-        screen = self.screen
-        yield from filter(None, [screen.pane.item])
-        yield from (*screen.waiting.in_view, *screen.nearby.in_view)
-        yield from filter(None, [screen.tasks.item])
-        if screen.filter_text:
-            yield from self.waiting
-
     async def _read(self) -> None:
         screen = self.screen
         while screen.is_active and (item := next(filter(self._is_due, self._wanted()), None)):
@@ -110,11 +109,11 @@ class HomeMonitor:
             self.summaries[file.path] = await in_background(partial(self._summarize, file, screen.config))
             now = time.monotonic()
             self._read_as[file.path] = (file, now + _REST_FACTOR * (now - start) * (file.size > _LARGE_BYTES))
-            screen.show_summaries()
+            self._on_read()
         self._reading = False
 
     def _summarize(self, file: File, config: Config) -> Summary:
         try:
-            return summarize(file, self.place.root, config, self.screen.reviewer)
+            return summarize(file, self.place.root, config, self._reviewer)
         except Exception as error:  # Anyone can put a file in a queue, and no file may take the screen down.
             return Summary(problem=f"reading it failed ({type(error).__name__})")

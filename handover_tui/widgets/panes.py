@@ -1,9 +1,11 @@
-"""The panes of entries and of observations."""
+"""The record's three panes: entries, statistics and observations."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
 
+from handover_tui.outputs.statistics import block_facts, block_summary
 from handover_tui.record.draft import DraftEntry, DraftObservation, Item
+from handover_tui.record.model import Block
 from handover_tui.record.redaction import waiver_key
 from handover_tui.review.session import Review
 from handover_tui.review.sorting import category_of
@@ -142,3 +144,58 @@ def _matches(item: Item, words: list[str]) -> bool:
     state = item.state if isinstance(item, DraftEntry) else ""
     text = f"{label_of(item)[0]} {state} {item.id} {item.text}".lower()
     return all(word in text for word in words)
+
+
+_WHAT_GOES_HERE = (
+    "Rows of data, summed up with a guarantee: either sufficient, or with an error bound. "
+    "A number without one, such as an average or a count of calls, belongs in the residual pane. "
+    "Press a to fit a CSV or .npy file."
+)
+
+
+class StatisticsPane(RowList):
+    def __init__(self, review: Review) -> None:
+        super().__init__(
+            self._block_row,
+            empty="Data with a guarantee. a fits a CSV.",
+            id="statistics",
+            classes="pane part",
+        )
+        self.review = review
+        self.blocks: list[Block] = []
+        self._shown: object = None
+
+    def update_rows(self) -> None:
+        fitted = self.review.plan.fit.blocks
+        if fitted != self._shown:
+            self._shown = fitted
+            self.blocks = (
+                self.review.header.blocks
+                if self.review.read_only
+                else [Block.model_validate(block) for block in fitted]
+            )
+            self.set_count(len(self.blocks))
+        size = self.review.plan.part_bytes["stat"]
+        self.set_titles([(f"2 Statistics · {size:,} B" if size else "2 Statistics", "")])
+
+    @property
+    def block(self) -> Block | None:
+        return self.blocks[self.cursor] if self.blocks else None
+
+    def _block_row(self, index: int) -> Row:
+        return Row([(" " + block_summary(self.blocks[index]), "")])
+
+    def facts(self) -> tuple[str, list[tuple[str, str]]]:
+        plan = self.review.plan
+        refused = [("No block", step.note) for step in plan.fit.transforms if step.op == "block_refused"]
+        refused += [("Refused", problem) for problem in plan.fit.refusals]
+        if (block := self.block) is None:
+            return "Statistics", refused or [("", _WHAT_GOES_HERE)]
+        facts = block_facts(block, self.review.header)
+        if block.gaussian_linear and (
+            ids := [item.id for item in plan.fit.observations if item.role == "outlier"]
+        ):
+            kept = sum(name not in plan.left_out for name in ids)
+            facts.append(("Outliers", f"{kept} of {len(ids)} also kept as residuals, by influence"))
+        title = f"{block.block_id} · ⏎ opens its plot"
+        return self.review.masked(title), [(name, self.review.masked(text)) for name, text in facts + refused]

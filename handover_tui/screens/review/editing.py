@@ -1,34 +1,31 @@
-"""The review screen's keys for changing words."""
+"""The review screen's keys for changing words, limits and statistics."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 from textual.app import SuspendNotSupported
 
-from handover_tui.record.draft import DraftEntry
+from handover_tui.record.draft import Draft, DraftEntry
 from handover_tui.record.redaction import waiver_key
 from handover_tui.record.vocabulary import Unit
 from handover_tui.review import editing, task_fields
 from handover_tui.review.editing import Wording
 from handover_tui.review.session import Edit
 from handover_tui.review.sorting import CATEGORIES
-from handover_tui.screens import review_statistics
 from handover_tui.screens.base import Actions
-from handover_tui.screens.review_sorting import apply_to_targets
+from handover_tui.screens.review.view import ReviewView
 from handover_tui.system.errors import HandoverError
+from handover_tui.system.terminal import edit_externally
 from handover_tui.text.secrets import Secret
-from handover_tui.widgets.item_pane import ItemPane
+from handover_tui.widgets.panes import ItemPane
 
-if TYPE_CHECKING:
-    from handover_tui.screens.review import ReviewScreen
-
-EDITING = Actions["ReviewScreen"]("Editing")
+EDITING = Actions[ReviewView]("Editing")
 _LONGEST_FIELD = 100_000
 _SHORTEST_SECRET = 4
 
 
 @EDITING("edit", "e", "edit", "Edit its text, reason, source or validity; reopen a record as a draft")
-def edit(screen: "ReviewScreen") -> None:
+def edit(screen: ReviewView) -> None:
     from handover_tui.screens.dialogs import Field, edit_live
 
     if screen.review.read_only:
@@ -65,19 +62,18 @@ def edit(screen: "ReviewScreen") -> None:
 
 
 @EDITING("editor", "E", "$EDITOR", "Edit its text in $EDITOR")
-def edit_outside(screen: "ReviewScreen") -> None:
-    from handover_tui.system.editor import edit_externally, editor_command
-    from handover_tui.text.veil import Veil
+def edit_outside(screen: ReviewView) -> None:
+    from handover_tui.widgets.fields import MaskedText
 
     screen.review.require_draft()
-    review, key, command = screen.review, screen.targets()[0], editor_command(screen.config.editor)
+    review, key = screen.review, screen.targets()[0]
     wording = editing.wording_of(review.items[key])
-    veil = Veil(wording.text, review.hidden_in(wording.text))
+    masked = MaskedText(wording.text, review.hidden_in(wording.text))
     outcome: str | HandoverError
     try:
         with screen.app.suspend():
             try:  # An exception that leaves `suspend` hangs the app.
-                outcome = veil.restore(edit_externally(veil.shown, command))
+                outcome = masked.restore(edit_externally(masked.shown, screen.config.editor))
             except HandoverError as error:
                 outcome = error
             except KeyboardInterrupt:
@@ -95,16 +91,16 @@ def edit_outside(screen: "ReviewScreen") -> None:
             "edit", {}
         )
 
-    apply_to_targets(screen, make, move_on=False)
+    screen.apply_to_targets(make, move_on=False)
 
 
 @EDITING("add", "a", "add", "Add an item; on a rule that the handoff lost, restore it from the log")
-def add(screen: "ReviewScreen") -> None:
+def add(screen: ReviewView) -> None:
     from handover_tui.screens.dialogs import Field, edit_live
 
     review, finding = screen.review, screen.finding
     if screen.focused is screen.statistics:
-        review_statistics.add_data(screen)
+        add_data(screen)
         return
     if finding and finding.proposal:
         review.apply(edit := editing.add_verbatim(review, finding.proposal, next(iter(finding.keys), None)))
@@ -131,7 +127,7 @@ def add(screen: "ReviewScreen") -> None:
 
 
 @EDITING("redact", "R", "redact", "Redact its secret everywhere; with none found, type the text to redact")
-def redact(screen: "ReviewScreen") -> None:
+def redact(screen: ReviewView) -> None:
     from handover_tui.screens.dialogs import Field, Form, Values
 
     def typed(values: Values) -> list[Secret]:
@@ -153,14 +149,14 @@ def redact(screen: "ReviewScreen") -> None:
     screen.ask(form, lambda values: _redact(screen, typed(values)))
 
 
-def _secrets_here(screen: "ReviewScreen") -> list[Secret]:
+def _secrets_here(screen: ReviewView) -> list[Secret]:
     if isinstance(pane := screen.focused, ItemPane):
         return [secret for key in pane.selected_keys for secret in screen.review.index.secrets.get(key, ())]
     finding = screen.finding
     return [secret for secret in screen.review.secrets if finding and waiver_key(secret) == finding.waiver]
 
 
-def _redact(screen: "ReviewScreen", secrets: list[Secret]) -> None:
+def _redact(screen: ReviewView, secrets: list[Secret]) -> None:
     from handover_tui.screens.dialogs import Menu, Option
 
     def afresh(_choice: str) -> None:
@@ -184,7 +180,7 @@ def _redact(screen: "ReviewScreen", secrets: list[Secret]) -> None:
 
 
 @EDITING("waive", "w", "waive", "Waive a finding, with a reason that the record keeps")
-def waive(screen: "ReviewScreen") -> None:
+def waive(screen: ReviewView) -> None:
     from handover_tui.screens.dialogs import Field, edit_live
 
     finding = screen.finding
@@ -206,7 +202,7 @@ def waive(screen: "ReviewScreen") -> None:
 
 
 @EDITING("task", "T", "task", "Edit the goal, the completion criteria and the task's id")
-def task(screen: "ReviewScreen") -> None:
+def task(screen: ReviewView) -> None:
     from handover_tui.screens.dialogs import Field, edit_live
 
     now = task_fields.task_values(screen.review)
@@ -223,7 +219,7 @@ def task(screen: "ReviewScreen") -> None:
 
 
 @EDITING("limits", "L", "limits", "Set the limits and their unit")
-def limits(screen: "ReviewScreen") -> None:
+def limits(screen: ReviewView) -> None:
     from handover_tui.screens.dialogs import Field, edit_live
 
     now, tokenizer = task_fields.limit_values(screen.review), screen.monitor.tokenizer.name
@@ -243,7 +239,7 @@ def limits(screen: "ReviewScreen") -> None:
     )
 
 
-def _travel(screen: "ReviewScreen", step: Callable[[], Edit], verb: str) -> None:
+def _travel(screen: ReviewView, step: Callable[[], Edit], verb: str) -> None:
     edit = step()
     if key := [key for key in edit.items if key in screen.review.items][:1]:
         screen.go_to_item(key[0])
@@ -252,3 +248,46 @@ def _travel(screen: "ReviewScreen", step: Callable[[], Edit], verb: str) -> None
 
 EDITING("undo", "u", "undo", "Undo")(lambda screen: _travel(screen, screen.review.undo, "undone"))
 EDITING("redo", "U", "redo", "Redo")(lambda screen: _travel(screen, screen.review.redo, "redone"))
+
+
+def open_block(screen: ReviewView) -> None:
+    if (block := screen.statistics.block) is None:
+        add_data(screen)
+        return
+    from handover_tui.screens.stat_block import StatBlockScreen
+
+    screen.app.push_screen(StatBlockScreen(screen.review, block.block_id))
+
+
+def add_data(screen: ReviewView) -> None:
+    from handover_tui.screens.stat_data import StatDataDialog
+
+    def add(answer: Draft | str) -> None:
+        if isinstance(answer, str):
+            screen.review.apply(editing.add(screen.review, "status", editing.Wording(answer)))
+            screen.go_to_item(max(screen.review.items))
+            screen.say("it has no guarantee, so it went to the residual pane")
+            return
+        logged = len(screen.review.header.review.transforms)
+        screen.review.set_header("add data", answer)
+        for step in (*answer.review.transforms[logged:], *screen.review.plan.fit.transforms):
+            if step.op in ("columns_left_out", "block_refused"):
+                screen.say(f"{step.op.replace('_', ' ')}: {step.note}", "amber")
+
+    screen.review.require_draft()
+    screen.ask(StatDataDialog(screen.review.header), add)
+
+
+def remove_block(screen: ReviewView) -> None:
+    header, block = screen.review.header, screen.statistics.block
+    if block is not None:
+        from_data = block.block_id in dict(screen.review.plan.fit.levels)
+        data = {"gaussian" if block.gaussian_linear else "cell": None} if from_data else {}
+        others = [each for each in header.blocks if each.block_id != block.block_id]
+        header = header.but(blocks=others, **data).noting("deleted", [block.block_id])
+    elif header.gaussian or header.cell:
+        header = header.but(gaussian=None, cell=None).noting("deleted", ["data"])
+    else:
+        raise HandoverError("there are no statistics to remove")
+    screen.review.set_header("remove statistics", header)
+    screen.say("removed, which the record logs; u undoes it")

@@ -1,28 +1,26 @@
-"""The home screen's keys."""
+"""The home screen, and its keys."""
 
 import shutil
 import tempfile
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from handover_tui.project import inbox, records
 from handover_tui.project.records import Filed
 from handover_tui.project.trust import distrust, is_trusted
 from handover_tui.screens.base import Actions
+from handover_tui.screens.home.view import HomeView
+from handover_tui.screens.navigation import NAVIGATION
 from handover_tui.system.errors import HandoverError
-from handover_tui.widgets.home_welcome import OFFERS
+from handover_tui.widgets.home import OFFERS
 
-if TYPE_CHECKING:
-    from handover_tui.screens.home import HomeScreen
-
-HOME = Actions["HomeScreen"]("Inbox")
-RECORDS = Actions["HomeScreen"]("Records")
-DEMOS = Actions["HomeScreen"]("Demos")
+HOME = Actions[HomeView]("Inbox")
+RECORDS = Actions[HomeView]("Records")
+DEMOS = Actions[HomeView]("Demos")
 
 
 @HOME("open", "enter", "review", "Review the item, or read the record")
-def open_item(screen: "HomeScreen") -> None:
+def open_item(screen: HomeView) -> None:
     if screen.welcome.display:
         screen.action_act(OFFERS[screen.welcome.offers.cursor].action)
     else:
@@ -30,14 +28,14 @@ def open_item(screen: "HomeScreen") -> None:
 
 
 @HOME("open_file", "o", "open a file", "Choose any file to review")
-def choose_file(screen: "HomeScreen") -> None:
-    from handover_tui.screens.file_picker import FilePicker
+def choose_file(screen: HomeView) -> None:
+    from handover_tui.screens.home.file_picker import FilePicker
 
     screen.ask(FilePicker(Path.cwd()), screen.open_file)
 
 
 @HOME("dismiss", "delete", "dismiss", "Take the item off the list unsigned; its file stays")
-def dismiss(screen: "HomeScreen") -> None:
+def dismiss(screen: HomeView) -> None:
     item = screen.item
     if screen.pane is not screen.waiting:
         raise HandoverError("only a waiting item can be dismissed")
@@ -49,7 +47,7 @@ def dismiss(screen: "HomeScreen") -> None:
 
 
 @HOME("undo", "u", "undo", "Bring back what you dismissed")
-def undo(screen: "HomeScreen") -> None:
+def undo(screen: HomeView) -> None:
     if not screen.dismissed:
         raise HandoverError("you have dismissed nothing")
     inbox.mark_waiting(screen.dismissed[-1])
@@ -58,7 +56,7 @@ def undo(screen: "HomeScreen") -> None:
 
 
 @HOME("filter", "slash", "filter", "Show only the waiting items with these words in their name or goal")
-def filter_waiting(screen: "HomeScreen") -> None:
+def filter_waiting(screen: HomeView) -> None:
     from handover_tui.screens.dialogs import Field, Form
 
     form = Form("Filter", [Field("words", "Words", screen.filter_text)])
@@ -66,7 +64,7 @@ def filter_waiting(screen: "HomeScreen") -> None:
 
 
 @HOME("reverse", "r", "reverse", "Put the newest or the oldest first")
-def reverse(screen: "HomeScreen") -> None:
+def reverse(screen: HomeView) -> None:
     screen.newest_first = not screen.newest_first
     screen.redraw()
     screen.waiting.move_to(0)
@@ -78,13 +76,13 @@ HOME("pane_third", "3", "pane 3", "Go to the third pane")(lambda screen: screen.
 
 
 @HOME("back", "escape", "back", "Clear the filter, or stop opening a file")
-def back(screen: "HomeScreen") -> None:
+def back(screen: HomeView) -> None:
     screen.workers.cancel_group(screen, "opening")
     screen.set_filter("")
 
 
 @RECORDS("chain", "c", "chain", "Follow the rules through a task's hops, or a note's history in git")
-def chain(screen: "HomeScreen") -> None:
+def chain(screen: HomeView) -> None:
     from handover_tui.compare.chain import load_chain
     from handover_tui.screens.chain import ChainScreen
 
@@ -97,14 +95,14 @@ def chain(screen: "HomeScreen") -> None:
     screen.open_slowly(item.name, load, lambda loaded: screen.app.push_screen(ChainScreen(loaded)))
 
 
-def _record(screen: "HomeScreen") -> Filed:
+def _record(screen: HomeView) -> Filed:
     if screen.item.record is None:
         raise HandoverError("that is for a record: pick one in the Records pane")
     return screen.item.record
 
 
 @RECORDS("close", "x", "close", "Close a finished task, so that agents stop getting it; or reopen it")
-def close(screen: "HomeScreen") -> None:
+def close(screen: HomeView) -> None:
     record, root = _record(screen), screen.place.root
     was_closed = records.is_closed(root, record)
     (records.reopen if was_closed else records.close)(root, record)
@@ -114,7 +112,7 @@ def close(screen: "HomeScreen") -> None:
 
 
 @RECORDS("trust", "t", "trust", "Let agents on this machine get the record, or stop that")
-def trust(screen: "HomeScreen") -> None:
+def trust(screen: HomeView) -> None:
     record = _record(screen)
     if is_trusted(record.payload_hash):
         distrust(record.payload_hash)
@@ -126,7 +124,7 @@ def trust(screen: "HomeScreen") -> None:
     screen.say(f"hop {record.hop} is {done} on this machine; {screen.key_for('trust')} undoes it", "ok")
 
 
-def _demo(name: str, screen: "HomeScreen") -> None:
+def _demo(name: str, screen: HomeView) -> None:
     from handover_tui.review.export import Exported
     from handover_tui.screens.demos import demo_screen
 
@@ -143,3 +141,7 @@ def _demo(name: str, screen: "HomeScreen") -> None:
 DEMOS("demo", "d", "demo", "Try a review on a coding agent's handoff")(partial(_demo, "coding"))
 DEMOS("support_demo", "S", "support demo", "Try a review on a support chat")(partial(_demo, "support"))
 DEMOS("chain_demo", "C", "chain demo", "Try the chain screen on four notes")(partial(_demo, "chain"))
+
+
+class HomeScreen(HomeView):
+    ACTIONS = (HOME, RECORDS, DEMOS, NAVIGATION)
