@@ -15,7 +15,7 @@ from pathlib import Path
 
 from handover_tui.app import HandoverApp
 from handover_tui.project.listing import Place
-from handover_tui.review.inbox_summary import summarize
+from handover_tui.review.summary import summarize
 from handover_tui.screens.demos import EXAMPLES
 from handover_tui.screens.home import HomeScreen
 from handover_tui.system.config import Config

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from handover_tui.review.desk import Desk, Setup
+from handover_tui.review.handoff import Handoff, ReviewOptions
 from handover_tui.screens.base import ActionScreen
 from handover_tui.screens.review import ReviewScreen
 from handover_tui.sources import load
@@ -22,20 +22,20 @@ def _coding(folder: Path, config: Config, reviewer: str) -> ActionScreen[Any]:
         task=source.draft.task.but(task_id="orders-split"),
         budget=source.draft.budget.but(limit_act=_CODING_LIMIT, limit_tot=4 * _CODING_LIMIT),
     )
-    setup = Setup(
-        source, draft, folder, reviewer, config.tokenizer, log=load(folder / "session.jsonl"), autosaves=False
-    )
+    log = load(folder / "session.jsonl")
+    options = ReviewOptions(folder, reviewer, config.tokenizer, log=log, autosaves=False)
     return ReviewScreen(
-        Desk(setup),
+        Handoff(source, options, draft),
         "This summary leaks a password, is too long, and lost a rule. Mend it: R, x, a. Then s signs.",
     )
 
 
 def _support(folder: Path, config: Config, reviewer: str) -> ActionScreen[Any]:
     source = load(folder / "support-chat.json")
-    setup = Setup(source, source.draft, folder, reviewer, config.tokenizer, autosaves=False)
+    options = ReviewOptions(folder, reviewer, config.tokenizer, autosaves=False)
     return ReviewScreen(
-        Desk(setup), "A bot hands its customer to a person. P shows the 120-word note, t the chat; s signs."
+        Handoff(source, options),
+        "A bot hands its customer to a person. P shows the 120-word note, t the chat; s signs.",
     )
 
 

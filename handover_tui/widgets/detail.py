@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
+from handover_tui.compare.findings import Finding
 from handover_tui.record.draft import DraftEntry
-from handover_tui.review.finding import Finding
 from handover_tui.review.session import Review
 from handover_tui.sources import ExcerptLine, Source
 from handover_tui.text.display import one_line
 from handover_tui.widgets.lines import Paragraph, TextPane
 from handover_tui.widgets.panes import size_text
-from handover_tui.widgets.spans import MARKS, Span
+from handover_tui.widgets.spans import Span
 
 # Enough to judge an item by. `e` shows all of a longer one.
 _MOST_CHARACTERS = 4000
@@ -100,14 +100,14 @@ class Detail(TextPane):
         lines = [
             Paragraph(
                 [(self._text(finding.message), finding.severity)],
-                [(f"{MARKS[finding.severity]} ", finding.severity)],
+                [(f"{finding.mark} ", finding.severity)],
             )
         ]
         key = next((key for key in finding.keys if key in self.review.items), None)
         ours: list[Span] = [] if key is None else [(self._text(self.review.items[key].text), "")]
         if quote := finding.quote:
             # The message only repeats the words that are quoted below.
-            lines, verdict = [], f"{finding.message.partition(':')[0]} · {verdict}"
+            lines, verdict = [], f"{finding.word} · {verdict}"
             theirs: list[Span] = [(self._text(quote.text), "strong")]
             if key is not None:
                 theirs, ours = self._difference(quote.text, self.review.items[key].text)

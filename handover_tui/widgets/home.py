@@ -9,7 +9,7 @@ from textual.containers import Vertical
 from textual.message import Message
 
 from handover_tui.project.listing import Listed, Standing
-from handover_tui.review.inbox_summary import Summary
+from handover_tui.review.summary import Summary
 from handover_tui.text.display import one_line
 from handover_tui.text.secrets import mask
 from handover_tui.widgets.lines import Paragraph, Row, RowList, TextPane

@@ -52,7 +52,7 @@ class Meters(Widget):
     def _sizes(self) -> tuple[Sizes, Sizes]:
         """In bytes, and in the budget's unit."""
         review, measures = self.review, self.review.measures
-        if measures and (review.read_only or not (self._stale or review.plan.ruler.additive)):
+        if measures and (review.read_only or not (self._stale or review.plan.counter.additive)):
             return measures.in_bytes, measures.in_unit
         return review.plan.in_bytes, review.plan.in_unit
 

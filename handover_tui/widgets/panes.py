@@ -3,12 +3,13 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from handover_tui.outputs.statistics import block_facts, block_summary
+from handover_tui.record.blocks import block_facts
 from handover_tui.record.draft import DraftEntry, DraftObservation, Item
-from handover_tui.record.model import Block
 from handover_tui.record.redaction import waiver_key
+from handover_tui.review.edits import category_of
 from handover_tui.review.session import Review
-from handover_tui.review.sorting import category_of
+from handover_tui.stats.model import Block
+from handover_tui.stats.wording import block_summary
 from handover_tui.text.display import LONG_LEAD_IN, one_line, told_apart
 from handover_tui.widgets.lines import Row, RowList
 from handover_tui.widgets.spans import Span

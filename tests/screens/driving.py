@@ -4,6 +4,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from unittest.mock import patch
 
+from textual._context import visible_screen_stack
 from textual.events import Key
 from textual.keys import _character_to_key, key_to_character
 from textual.screen import Screen
@@ -16,8 +17,8 @@ from handover_tui.system.config import Config
 SIZES = {"120x36": (120, 36), "80x24": (80, 24)}
 
 
-def review_app(desk, **settings):
-    return HandoverApp(lambda: ReviewScreen(desk), Config(**settings))
+def review_app(handoff, **settings):
+    return HandoverApp(lambda: ReviewScreen(handoff), Config(**settings))
 
 
 def demo_app(name):
@@ -64,18 +65,32 @@ class Driver:
 
     async def press(self, *keys):
         await type_keys(self.pilot, keys)
+        await self.settle()
+
+    async def settle(self):
         await settle(self.pilot)
-        assert self.app.return_code is not None or self.text  # Whatever is shown can be drawn.
+        if self.app.return_code is None:
+            assert self.text  # Drawing can fail, and it starts the reading of what comes into view.
+            await settle(self.pilot)
 
     @property
     def text(self):
+        visible_screen_stack.set(self.app._background_screens)
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
 
 @asynccontextmanager
 async def driving(app, size=(120, 36)):
     """Nothing is painted but what `press` and `text` ask for: the frames between cost half of a test."""
-    with patch.object(Screen, "_compositor_refresh", lambda screen: screen._dirty_widgets.clear()):
+    paint = Screen._compositor_refresh
+
+    def skip_painting(screen):
+        if screen.is_active:
+            screen._dirty_widgets.clear()
+        else:
+            paint(screen)  # This only marks what changed behind a dialog.
+
+    with patch.object(Screen, "_compositor_refresh", skip_painting):
         async with app.run_test(size=size) as pilot:
-            await settle(pilot)
-            yield Driver(pilot)
+            await (driver := Driver(pilot)).settle()
+            yield driver

@@ -176,7 +176,7 @@ async def test_the_picker_walks_into_a_folder_and_opens_a_file():
     async with driving(home()) as screen:
         await screen.press("o", *"no", "enter")
         await screen.press(*"tue", "enter")
-        assert screen.app.screen.desk.source.name == "tuesday.md"
+        assert screen.app.screen.handoff.source.name == "tuesday.md"
 
 
 async def test_hostile_items_take_every_key():

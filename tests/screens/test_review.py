@@ -7,7 +7,7 @@ from handover_tui.record.tokenizers import Tokenizer
 from handover_tui.screens.review import ReviewScreen
 from handover_tui.screens.review import monitor as review_monitor
 from handover_tui.system.config import load_config
-from tests.review.support import TOKEN, desk_for, desk_of, sign
+from tests.review.support import TOKEN, handoff_for, handoff_of, sign
 from tests.screens.driving import demo_app, driving, review_app, type_keys
 from tests.support import draft, entry, load, observation, run, save
 
@@ -37,12 +37,12 @@ async def test_the_demo_is_mended_with_one_key_each():
 
 
 async def test_single_keys_sort_and_move_on_to_the_next_unsorted_entry():
-    desk = desk_of(KEEP, *unsorted(3), entry("c2", "Use tabs."), entry("u9", "Last", kind=None))
-    async with driving(review_app(desk)) as ui:
+    handoff = handoff_of(KEEP, *unsorted(3), entry("c2", "Use tabs."), entry("u9", "Last", kind=None))
+    async with driving(review_app(handoff)) as ui:
         await ui.press("s")
         assert "can't sign off: 4 entries are unsorted" in ui.text
         await ui.press(*"dcog")
-        kinds = [each.kind for each in desk.review.draft.exact]
+        kinds = [each.kind for each in handoff.review.draft.exact]
         assert kinds == ["constraint", "decision", "constraint", "open_issue", "constraint"]
         await ui.press("u")
         assert "1 entry is unsorted" in ui.text
@@ -51,10 +51,12 @@ async def test_single_keys_sort_and_move_on_to_the_next_unsorted_entry():
 
 
 async def test_a_range_and_a_filter_choose_what_a_key_acts_on():
-    desk = desk_of(*(entry(f"c{n}", f"{word} {n}", state="suggested") for n, word in enumerate("aabab")))
-    async with driving(review_app(desk)) as ui:
+    handoff = handoff_of(
+        *(entry(f"c{n}", f"{word} {n}", state="suggested") for n, word in enumerate("aabab"))
+    )
+    async with driving(review_app(handoff)) as ui:
         await ui.press("v", "j", "p", "slash", *"b 4", "enter", "A")
-    assert [(each.kind[0], each.state[0]) for each in desk.review.draft.exact] == [
+    assert [(each.kind[0], each.state[0]) for each in handoff.review.draft.exact] == [
         *[("p", "c")] * 2,
         *[("c", "s")] * 2,
         ("c", "c"),
@@ -62,7 +64,7 @@ async def test_a_range_and_a_filter_choose_what_a_key_acts_on():
 
 
 async def test_the_meter_follows_typing_and_escape_takes_it_back():
-    async with driving(review_app(desk_of(KEEP))) as ui:
+    async with driving(review_app(handoff_of(KEEP))) as ui:
         before = metered(ui)
         await ui.press("e", "!")
         typed = metered(ui)
@@ -74,22 +76,22 @@ async def test_the_meter_follows_typing_and_escape_takes_it_back():
 
 @pytest.mark.parametrize(("share", "mark"), [(0.8, None), (0.95, "! near"), (1.1, "✗ over")])
 async def test_the_meter_warns_from_nine_tenths_and_says_so_in_words(share, mark):
-    size = desk_of(KEEP, budget={"limit_act": 2000}).review.plan.in_bytes.b_act
-    async with driving(review_app(desk_of(KEEP, budget={"limit_act": int(size / share)}))) as ui:
+    size = handoff_of(KEEP, budget={"limit_act": 2000}).review.plan.in_bytes.b_act
+    async with driving(review_app(handoff_of(KEEP, budget={"limit_act": int(size / share)}))) as ui:
         assert [each for each in ("! near", "✗ over") if each in ui.text] == [mark] * bool(mark)
 
 
 async def test_tokens_are_counted_exactly_by_the_tokenizer_that_is_named(monkeypatch):
     words = Tokenizer("by-spaces", lambda text: text.count(" "))
     monkeypatch.setattr(review_monitor, "best_tokenizer", lambda choice: (words, ""))
-    desk = desk_of(KEEP, observations=[observation("o1", "a b c " * 111, external=True)])
-    async with driving(review_app(desk)) as ui:
+    handoff = handoff_of(KEEP, observations=[observation("o1", "a b c " * 111, external=True)])
+    async with driving(review_app(handoff)) as ui:
         assert re.search(r"b_ext .* 333 tok ", ui.text) and "tokens: by-spaces" in ui.text
         assert "≈" not in ui.text
 
 
 async def test_enter_on_a_finding_goes_to_its_cause():
-    async with driving(review_app(desk_of(KEEP, entry("d1", "Use SQLite.", kind="decision")))) as ui:
+    async with driving(review_app(handoff_of(KEEP, entry("d1", "Use SQLite.", kind="decision")))) as ui:
         screen = ui.app.screen
         screen.go_to_finding(next(each for each in screen.findings if "without a reason" in each.message))
         await ui.press("enter")
@@ -100,8 +102,8 @@ async def test_enter_on_a_finding_goes_to_its_cause():
 async def test_a_secret_is_masked_and_markup_stays_text_on_every_screen(keys):
     text = f"Use {TOKEN} {HOSTILE}"
     task = {"task_id": HOSTILE, "goal": text}
-    desk = desk_of(entry("c[/1]", text), task=task, observations=[observation("o1", text, HOSTILE)])
-    async with driving(review_app(desk), (200, 60)) as ui:
+    handoff = handoff_of(entry("c[/1]", text), task=task, observations=[observation("o1", text, HOSTILE)])
+    async with driving(review_app(handoff), (200, 60)) as ui:
         await ui.press(*keys)
         assert "[/usr/x]" in ui.text
         assert not re.search(f"{TOKEN[8:]}|[\x1b\x07\x9b\u202e]", ui.text)
@@ -114,7 +116,7 @@ async def test_no_action_crashes_in_any_pane(state):
     )
     if state == "record":
         run("write", path, "--out", path := Path("r.json"))
-    async with driving(review_app(desk_for(path)), (80, 24)) as ui:
+    async with driving(review_app(handoff_for(path)), (80, 24)) as ui:
         screen = ui.app.screen
         for action in sorted(ReviewScreen.actions_by_id.keys() - {"quit", "edit" * (state == "record")}):
             panes = (screen.exact, screen.statistics, screen.residual, screen.checks)
@@ -130,19 +132,19 @@ async def test_no_action_crashes_in_any_pane(state):
 
 async def test_edits_are_offered_again_and_a_redacted_secret_leaves_the_autosave():
     path = save("draft.json", draft(*unsorted(1), entry("c1", f"Use {TOKEN}")))
-    desk = desk_for(path)
-    async with driving(review_app(desk)) as ui:
+    handoff = handoff_for(path)
+    async with driving(review_app(handoff)) as ui:
         await ui.press("d", "R", "q")
-    assert TOKEN not in desk.autosave.path.read_text(encoding="utf-8")
-    async with driving(review_app(again := desk_for(path))) as ui:
+    assert TOKEN not in handoff.autosave.path.read_text(encoding="utf-8")
+    async with driving(review_app(again := handoff_for(path))) as ui:
         assert "Unsigned edits" in ui.text
         await ui.press("r")
-        assert again.review.draft.to_json() == desk.review.draft.to_json()
+        assert again.review.draft.to_json() == handoff.review.draft.to_json()
 
 
 async def test_a_second_review_of_a_task_continues_from_its_record():
-    sign(desk_of(KEEP))
-    async with driving(review_app(desk_of(entry("c1", "Use tabs.")))) as ui:
+    sign(handoff_of(KEEP))
+    async with driving(review_app(handoff_of(entry("c1", "Use tabs.")))) as ui:
         await ui.press("s", "c", "home", "delete")
         assert "give a reason" in ui.text
         await ui.press(*"done", "enter", "s", "enter")
@@ -152,7 +154,7 @@ async def test_a_second_review_of_a_task_continues_from_its_record():
 
 async def test_a_taken_path_is_replaced_only_when_the_reviewer_says_so():
     save("out.json", "mine")
-    async with driving(review_app(desk_for(save("draft.json", draft(KEEP)), out=Path("out.json")))) as ui:
+    async with driving(review_app(handoff_for(save("draft.json", draft(KEEP)), out=Path("out.json")))) as ui:
         await ui.press("s", "enter", "enter")
         assert Path("out.json").read_text(encoding="utf-8") == "mine"
         await ui.press("enter", "r")
@@ -160,8 +162,8 @@ async def test_a_taken_path_is_replaced_only_when_the_reviewer_says_so():
 
 
 async def test_the_note_keeps_the_choices_made_in_the_preview():
-    desk = desk_of(KEEP, entry("c2", "Use tabs in every file."))
-    async with driving(review_app(desk)) as ui:
+    handoff = handoff_of(KEEP, entry("c2", "Use tabs in every file."))
+    async with driving(review_app(handoff)) as ui:
         await ui.press("P", "j", "x", "j", "e", *"Tabs only", "enter", "y", "escape", "s", "enter")
     note = run("note", ui.app.return_value.paths.record).out
     assert "Tabs only" in note and "originals" not in note
@@ -172,15 +174,15 @@ async def test_a_passage_of_the_log_is_lifted_verbatim():
     chat = (
         "Customer: My kiln is cold. Call me after five.\nAgent: I can't fix that.\nCustomer: Get a person.\n"
     )
-    desk = desk_for(save("chat.txt", chat))
-    async with driving(review_app(desk)) as ui:
+    handoff = handoff_for(save("chat.txt", chat))
+    async with driving(review_app(handoff)) as ui:
         await ui.press("t", "slash", *"five", "enter", "c", "escape", "escape")
-    lifted = desk.review.draft.exact[-1]
+    lifted = handoff.review.draft.exact[-1]
     assert (lifted.statement, lifted.kind, lifted.ref) == ("Call me after five.", "constraint", "chat.txt:1")
 
 
 async def test_help_and_the_palette_cover_every_action():
-    async with driving(review_app(desk_of(KEEP)), (120, 120)) as ui:
+    async with driving(review_app(handoff_of(KEEP)), (120, 120)) as ui:
         titles = {command.title for command in ui.app.get_system_commands(ui.app.screen)}
         await ui.press("question_mark")
         shown = " ".join(ui.text.replace("│", " ").split())
@@ -189,42 +191,42 @@ async def test_help_and_the_palette_cover_every_action():
 
 
 async def test_keys_can_be_remapped_and_the_hints_follow():
-    desk = desk_of(*unsorted(1))
-    async with driving(review_app(desk, keys={"decision": "D"})) as ui:
+    handoff = handoff_of(*unsorted(1))
+    async with driving(review_app(handoff, keys={"decision": "D"})) as ui:
         assert "D decision" in ui.text
         await ui.press("D")
-    assert desk.review.items[0].kind == "decision"
+    assert handoff.review.items[0].kind == "decision"
 
 
 async def test_a_chosen_theme_is_remembered():
-    async with driving(review_app(desk_of(KEEP))) as ui:
+    async with driving(review_app(handoff_of(KEEP))) as ui:
         ui.app.theme = "nord"
         await ui.press()
     assert load_config().theme == "nord"
 
 
 async def test_the_mouse_selects_a_row():
-    async with driving(review_app(desk_of(KEEP, entry("c2", "Use tabs.")))) as ui:
+    async with driving(review_app(handoff_of(KEEP, entry("c2", "Use tabs.")))) as ui:
         await ui.pilot.click("#exact", offset=(20, 2))
         assert ui.app.screen.exact.key == 1
 
 
 async def test_a_misspelled_theme_or_action_is_pointed_out():
-    async with driving(review_app(desk_of(KEEP), theme="nrod", keys={"decison": "D"})) as ui:
+    async with driving(review_app(handoff_of(KEEP), theme="nrod", keys={"decison": "D"})) as ui:
         theme, action = (each.message for each in ui.app._notifications)
     assert "`nrod`" in theme and "did you mean `decision`" in action
 
 
 async def test_rows_that_the_statistics_add_are_listed_before_they_are_signed():
     rows = {"X": [[1], [2]], "y": [7.25, 3], "sigma2_known": False}
-    async with driving(review_app(desk_of(KEEP, gaussian=rows))) as ui:
+    async with driving(review_app(handoff_of(KEEP, gaussian=rows))) as ui:
         await ui.press("3", "delete")
         assert "3 Residual · 1" in ui.text and "7.25" in ui.text and "comes from the data" in ui.text
 
 
 async def test_saved_edits_say_when_they_were_made_without_the_prior_given_now():
-    prior = sign(desk_of(KEEP), "0.json").paths.record
-    async with driving(review_app(desk_of(entry("c2", "Use tabs.")))) as ui:
+    prior = sign(handoff_of(KEEP), "0.json").paths.record
+    async with driving(review_app(handoff_of(entry("c2", "Use tabs.")))) as ui:
         await ui.press("d", "q")
-    async with driving(review_app(desk_for("draft.json", prior=prior))) as ui:
+    async with driving(review_app(handoff_for("draft.json", prior=prior))) as ui:
         assert "another" in ui.text and "Unsigned edits" in ui.text

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.review.support import desk_of
+from tests.review.support import handoff_of
 from tests.screens.driving import SIZES, demo_app, pressing, review_app
 from tests.support import entry, observation
 
@@ -22,9 +22,9 @@ def test_the_demos(snap_compare, flow, size):
 
 @pytest.mark.parametrize("theme", ["handover-light", "handover-high-contrast"])
 def test_themes_with_wide_scripts_and_hostile_text(snap_compare, theme):
-    desk = desk_of(
+    handoff = handoff_of(
         entry("c1", "本番のデータベースには絶対に書き込まないでください。" * 3, blocking=True),
         entry("u1", "Close [/usr/x] and x[i] \x1b]52;c;aGk=\x07 \u202egnp.exe", kind=None),
         observations=[observation("n1", "배포 전에 테스트를 실행한다", "next_action", reason="mandatory")],
     )
-    assert snap_compare(review_app(desk, theme=theme), run_before=pressing(), terminal_size=(100, 26))
+    assert snap_compare(review_app(handoff, theme=theme), run_before=pressing(), terminal_size=(100, 26))

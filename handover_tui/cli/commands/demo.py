@@ -17,7 +17,7 @@ def command(name: str) -> None:
     """Try it on a bundled example."""
     require_terminal()
     from handover_tui.app import run
-    from handover_tui.review.export import Exported
+    from handover_tui.review.sign_off import Exported
     from handover_tui.screens.demos import demo_screen
 
     config, folder = settings(), Path(tempfile.mkdtemp(prefix="handover-demo-"))

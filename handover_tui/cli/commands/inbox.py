@@ -40,7 +40,7 @@ def command(folder: Path | None, reviewer: str | None, as_json: bool) -> None:
 
 
 def _print_waiting(place: Place, config: Config, reviewer: str, as_json: bool) -> None:
-    from handover_tui.review.inbox_summary import summarize
+    from handover_tui.review.summary import summarize
 
     found = [(item, summarize(item.file, place.root, config, reviewer)) for item in place.waiting()]
     if as_json:

@@ -125,7 +125,7 @@ def trust(screen: HomeView) -> None:
 
 
 def _demo(name: str, screen: HomeView) -> None:
-    from handover_tui.review.export import Exported
+    from handover_tui.review.sign_off import Exported
     from handover_tui.screens.demos import demo_screen
 
     def closed(result: object) -> None:

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from handover_tui.project.inbox import File
 from handover_tui.project.listing import Listed, Place
-from handover_tui.review.inbox_summary import Summary, summarize
+from handover_tui.review.summary import Summary, summarize
 from handover_tui.screens.base import ActionScreen, in_background
 from handover_tui.system.config import Config
 from handover_tui.system.errors import HandoverError

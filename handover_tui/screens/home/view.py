@@ -11,8 +11,7 @@ from textual.containers import Vertical
 from handover_tui.project.inbox import use_as_inbox
 from handover_tui.project.listing import Listed, Place
 from handover_tui.project.records import shown_path
-from handover_tui.review.desk import Desk
-from handover_tui.review.inbox_summary import is_quick_to_open, open_desk
+from handover_tui.review.handoff import Handoff, is_quick_to_open, open_handoff
 from handover_tui.screens.base import ActionScreen, in_background
 from handover_tui.screens.home.monitor import HomeMonitor
 from handover_tui.sources import SeveralConversationsError
@@ -25,7 +24,7 @@ from handover_tui.widgets.lines import TextPane
 from handover_tui.widgets.spans import Span
 
 if TYPE_CHECKING:
-    from handover_tui.review.export import Exported
+    from handover_tui.review.sign_off import Exported
 
 Loaded = TypeVar("Loaded")
 _BORDER = 2
@@ -240,20 +239,20 @@ class HomeView(ActionScreen[None]):
     def open_file(self, path: Path, pick: str | None = None) -> None:
         config = self.config
 
-        def load() -> Desk | SeveralConversationsError:
+        def load() -> Handoff | SeveralConversationsError:
             try:
-                return open_desk(path, self.place.root, config, self.reviewer, pick)
+                return open_handoff(path, self.place.root, config, self.reviewer, pick)
             except SeveralConversationsError as question:
                 return question
 
-        def loaded(desk: Desk | SeveralConversationsError) -> None:
+        def loaded(handoff: Handoff | SeveralConversationsError) -> None:
             from handover_tui.screens.dialogs import Menu, Option
             from handover_tui.screens.review import ReviewScreen
 
-            if isinstance(desk, Desk):
-                self.ask(ReviewScreen(desk), self._signed_off)
+            if isinstance(handoff, Handoff):
+                self.ask(ReviewScreen(handoff), self._signed_off)
                 return
-            titles = (one_line(mask(title), 70) for title in desk.choices)
+            titles = (one_line(mask(title), 70) for title in handoff.choices)
             options = [Option("", str(number), title) for number, title in enumerate(titles, 1)]
             self.ask(Menu("Which conversation?", options), partial(self.open_file, path))
 

@@ -2,7 +2,7 @@
 
 from handover_tui.screens.navigation import NAVIGATION
 from handover_tui.screens.review.editing import EDITING
-from handover_tui.screens.review.handoff import HANDOFF, offer_saved_edits
+from handover_tui.screens.review.handing_over import HANDOFF, offer_saved_edits
 from handover_tui.screens.review.moving import MOVING
 from handover_tui.screens.review.sorting import SORTING
 from handover_tui.screens.review.view import ReviewView

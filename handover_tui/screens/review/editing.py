@@ -8,10 +8,9 @@ from textual.app import SuspendNotSupported
 from handover_tui.record.draft import Draft, DraftEntry
 from handover_tui.record.redaction import waiver_key
 from handover_tui.record.vocabulary import Unit
-from handover_tui.review import editing, task_fields
-from handover_tui.review.editing import Wording
+from handover_tui.review import edits
+from handover_tui.review.edits import CATEGORIES, Wording
 from handover_tui.review.session import Edit
-from handover_tui.review.sorting import CATEGORIES
 from handover_tui.screens.base import Actions
 from handover_tui.screens.review.view import ReviewView
 from handover_tui.system.errors import HandoverError
@@ -29,7 +28,7 @@ def edit(screen: ReviewView) -> None:
     from handover_tui.screens.dialogs import Field, edit_live
 
     if screen.review.read_only:
-        screen.desk.reopen()
+        screen.handoff.reopen()
         screen.say("reopened as a draft of the same hop; the record's file stays as it is")
         screen.monitor.look_around()
         return
@@ -37,7 +36,7 @@ def edit(screen: ReviewView) -> None:
     item = screen.review.items[key]
     if len(item.text) > _LONGEST_FIELD:
         raise HandoverError("this is too long to edit here: E opens it in $EDITOR")
-    wording, text = editing.wording_of(item), ""
+    wording, text = edits.wording_of(item), ""
     fields = [
         Field("text", "Text", wording.text),
         Field("source", "Source", wording.source, "file:line, or a turn"),
@@ -56,7 +55,7 @@ def edit(screen: ReviewView) -> None:
         screen.review,
         f"Edit {item.id}",
         fields,
-        lambda values: editing.reword(screen.review, key, Wording(**values)),
+        lambda values: edits.reword(screen.review, key, Wording(**values)),
         text,
     )
 
@@ -67,7 +66,7 @@ def edit_outside(screen: ReviewView) -> None:
 
     screen.review.require_draft()
     review, key = screen.review, screen.targets()[0]
-    wording = editing.wording_of(review.items[key])
+    wording = edits.wording_of(review.items[key])
     masked = MaskedText(wording.text, review.hidden_in(wording.text))
     outcome: str | HandoverError
     try:
@@ -87,9 +86,7 @@ def edit_outside(screen: ReviewView) -> None:
     edited = wording._replace(text=outcome)
 
     def make(_keys: Sequence[int], reason: str) -> Edit:
-        return editing.reword(review, key, edited._replace(reason=reason or edited.reason)) or Edit(
-            "edit", {}
-        )
+        return edits.reword(review, key, edited._replace(reason=reason or edited.reason)) or Edit("edit", {})
 
     screen.apply_to_targets(make, move_on=False)
 
@@ -103,7 +100,7 @@ def add(screen: ReviewView) -> None:
         add_data(screen)
         return
     if finding and finding.proposal:
-        review.apply(edit := editing.add_verbatim(review, finding.proposal, next(iter(finding.keys), None)))
+        review.apply(edit := edits.add_verbatim(review, finding.proposal, next(iter(finding.keys), None)))
         screen.mended(edit, was_red=finding.severity == "red")
         return
     category = (finding and finding.category) or (
@@ -121,7 +118,7 @@ def add(screen: ReviewView) -> None:
         screen.review,
         "Add",
         fields,
-        lambda values: editing.add(review, values.pop("category"), Wording(**values)),
+        lambda values: edits.add(review, values.pop("category"), Wording(**values)),
         then=lambda: screen.go_to_item(max(review.items)),
     )
 
@@ -160,15 +157,15 @@ def _redact(screen: ReviewView, secrets: list[Secret]) -> None:
     from handover_tui.screens.dialogs import Menu, Option
 
     def afresh(_choice: str) -> None:
-        screen.review.apply(screen.desk.fresh_start())
+        screen.review.apply(screen.handoff.chain.fresh_start())
         if any(
             secret.value in item.text for item in screen.review.items.values() for secret in secrets
         ) or set(secrets) & set(screen.review.secrets):
             _redact(screen, secrets)
 
     try:
-        screen.review.apply(edit := editing.redact(screen.review, secrets))
-    except editing.InheritedSecretError as error:
+        screen.review.apply(edit := edits.redact(screen.review, secrets))
+    except edits.InheritedSecretError as error:
         option = Option(
             "f", "fresh", "Start afresh, and redact", "keeps the active entries; the record logs it"
         )
@@ -196,7 +193,7 @@ def waive(screen: ReviewView) -> None:
         screen.review,
         "Waive",
         [Field("reason", "Reason", hint="goes into the record")],
-        lambda values: editing.waive(screen.review, waiver, values["reason"]),
+        lambda values: edits.waive(screen.review, waiver, values["reason"]),
         screen.review.masked(finding.message),
     )
 
@@ -205,7 +202,7 @@ def waive(screen: ReviewView) -> None:
 def task(screen: ReviewView) -> None:
     from handover_tui.screens.dialogs import Field, edit_live
 
-    now = task_fields.task_values(screen.review)
+    now = edits.task_values(screen.review)
     fields = [
         Field("goal", "Goal", now["goal"], "in the requester's words"),
         Field("scoring_rule", "Done when", now["scoring_rule"], "the completion criteria"),
@@ -213,16 +210,14 @@ def task(screen: ReviewView) -> None:
         Field("stable", "Stable", now["stable"], choices=("yes", "no")),
         Field("validity", "Validity", hint="if not stable: for each observation that has none"),
     ]
-    edit_live(
-        screen, screen.review, "Task", fields, lambda values: task_fields.set_task(screen.review, values)
-    )
+    edit_live(screen, screen.review, "Task", fields, lambda values: edits.set_task(screen.review, values))
 
 
 @EDITING("limits", "L", "limits", "Set the limits and their unit")
 def limits(screen: ReviewView) -> None:
     from handover_tui.screens.dialogs import Field, edit_live
 
-    now, tokenizer = task_fields.limit_values(screen.review), screen.monitor.tokenizer.name
+    now, tokenizer = edits.limit_values(screen.review), screen.monitor.tokenizer.name
     fields = [
         Field("limit_act", "limit_act", now["limit_act"]),
         Field("limit_tot", "limit_tot", now["limit_tot"]),
@@ -234,7 +229,7 @@ def limits(screen: ReviewView) -> None:
         screen.review,
         "Limits",
         fields,
-        lambda values: task_fields.set_limits(screen.review, values, tokenizer),
+        lambda values: edits.set_limits(screen.review, values, tokenizer),
         text,
     )
 
@@ -264,7 +259,7 @@ def add_data(screen: ReviewView) -> None:
 
     def add(answer: Draft | str) -> None:
         if isinstance(answer, str):
-            screen.review.apply(editing.add(screen.review, "status", editing.Wording(answer)))
+            screen.review.apply(edits.add(screen.review, "status", edits.Wording(answer)))
             screen.go_to_item(max(screen.review.items))
             screen.say("it has no guarantee, so it went to the residual pane")
             return

@@ -5,9 +5,9 @@ from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Any, cast
 
+from handover_tui.compare.findings import Finding
 from handover_tui.record.tokenizers import DEFAULT_ENCODING, ESTIMATE, best_tokenizer
-from handover_tui.review.desk import Desk
-from handover_tui.review.finding import Finding
+from handover_tui.review.handoff import Handoff
 from handover_tui.screens.base import ActionScreen, in_background
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import counted
@@ -22,9 +22,9 @@ _FRAME_SECONDS = 0.015
 
 
 class Monitor:
-    def __init__(self, screen: ActionScreen[Any], desk: Desk, checked: Callable[[], None]) -> None:
+    def __init__(self, screen: ActionScreen[Any], handoff: Handoff, checked: Callable[[], None]) -> None:
         """`checked` is called whenever there are new findings."""
-        self.screen, self.desk, self.review = screen, desk, desk.review
+        self.screen, self.handoff, self.review = screen, handoff, handoff.review
         self._checked = checked
         self.tokenizer = ESTIMATE
         self.slow_findings: list[Finding] = []
@@ -72,15 +72,17 @@ class Monitor:
                 continue
             revision = review.revision
             self._inspected = revision
-            inspection = self.desk.inspection()
-            tokenizer = inspection.plan.ruler.tokenizer or self.tokenizer
+            inspection = self.handoff.checks.inspect()
+            tokenizer = inspection.plan.counter.tokenizer or self.tokenizer
             review.set_measures(revision, await in_background(partial(inspection.measure, tokenizer)))
             if revision == review.revision:
-                self.slow_findings = await in_background(partial(self.desk.slow_findings, inspection))
+                self.slow_findings = await in_background(
+                    partial(self.handoff.checks.slow_findings, inspection)
+                )
                 self._checked()
 
     async def _load_tokenizer(self) -> None:
-        choice = self.desk.setup.tokenizer
+        choice = self.handoff.options.tokenizer
         self.tokenizer, problem = await in_background(partial(best_tokenizer, choice))
         if problem and choice != DEFAULT_ENCODING:
             self.screen.say(problem, "amber")
@@ -89,9 +91,9 @@ class Monitor:
             self._changed()
 
     def inspect_now(self) -> None:
-        self.slow_findings = self.desk.slow_findings(inspection := self.desk.inspection())
+        self.slow_findings = self.handoff.checks.slow_findings(inspection := self.handoff.checks.inspect())
         self.review.set_measures(
-            self.review.revision, inspection.measure(inspection.plan.ruler.tokenizer or self.tokenizer)
+            self.review.revision, inspection.measure(inspection.plan.counter.tokenizer or self.tokenizer)
         )
 
     def look_around(self) -> None:
@@ -99,15 +101,15 @@ class Monitor:
 
     async def _look_around(self) -> None:
         draft = self.review.snapshot()
-        self.desk.place_world(await in_background(lambda: self.desk.look_around(draft())))
+        self.handoff.work_tree.update(await in_background(lambda: self.handoff.work_tree.look(draft())))
 
     def poll(self) -> None:
-        intake = self.desk.intake
+        intake = self.handoff.input
         if self.review.read_only:
             return
         changed = intake.changed_otherwise
-        if taken := intake.poll(self.review):
-            self.screen.say(f"{counted(taken, 'item')} arrived in {self.desk.source.name}")
+        if taken := intake.poll():
+            self.screen.say(f"{counted(taken, 'item')} arrived in {self.handoff.source.name}")
         elif changed != intake.changed_otherwise:
             self._checked()
 
@@ -118,7 +120,7 @@ class Monitor:
 
     def _saving(self) -> Callable[[], None]:
         """A snapshot, to be written from any thread."""
-        review, intake, autosave = self.review, self.desk.intake, self.desk.autosave
+        review, intake, autosave = self.review, self.handoff.input, self.handoff.autosave
         self._has_saved = True
         if autosave is None:
             return lambda: None

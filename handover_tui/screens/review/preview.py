@@ -11,8 +11,8 @@ from handover_tui.outputs.note import WORDS
 from handover_tui.outputs.note_items import NoteItem
 from handover_tui.record.draft import NoteChoice
 from handover_tui.record.transforms import choice_key_of
-from handover_tui.review.desk import Desk
-from handover_tui.review.editing import choose_for_note
+from handover_tui.review.edits import choose_for_note
+from handover_tui.review.handoff import Handoff
 from handover_tui.review.session import Edit, Review
 from handover_tui.screens.base import Actions, ActionScreen
 from handover_tui.screens.dialogs import Field, edit_live
@@ -69,9 +69,9 @@ def short_form(screen: "PreviewScreen") -> None:
 @PREVIEW("copy", "y", "copy", "Copy the note or the prompt")
 def copy(screen: "PreviewScreen") -> None:
     if screen.tab == "Note":
-        screen.copy("note", screen.desk.inspection(signed=False).note.fitting().text)
+        screen.copy("note", screen.handoff.checks.inspect(signed=False).note.fitting().text)
     else:
-        screen.copy("prompt", screen.desk.shareable_prompt())
+        screen.copy("prompt", screen.handoff.checks.shareable_prompt())
 
 
 PREVIEW("undo", "u", "undo", "Undo")(lambda screen: screen.say(f"undone: {screen.review.undo().label}"))
@@ -97,11 +97,11 @@ class PreviewScreen(ActionScreen[None]):
     PreviewScreen.-narrow #items { width: 100%; height: 1fr; }
     """
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, handoff: Handoff) -> None:
         super().__init__()
-        self.desk, self.review = desk, desk.review
+        self.handoff, self.review = handoff, handoff.review
         self.tab = _TABS[0]
-        self.inspection = desk.inspection()
+        self.inspection = handoff.checks.inspect()
         self._revision = self.review.revision
         self._items: list[NoteItem] = []
         self._title_bar = TitleBar()
@@ -120,7 +120,7 @@ class PreviewScreen(ActionScreen[None]):
 
     def _changed(self) -> None:
         if self._revision != self.review.revision:
-            self._revision, self.inspection = self.review.revision, self.desk.inspection()
+            self._revision, self.inspection = self.review.revision, self.handoff.checks.inspect()
             self.show_tab(self.tab)
 
     def show_tab(self, tab: str) -> None:

@@ -9,8 +9,8 @@ from textual.widgets import Static
 
 from handover_tui.outputs.note import WORDS
 from handover_tui.project.records import shown_path
-from handover_tui.review.desk import Desk
-from handover_tui.review.export import Exported, RecordExistsError
+from handover_tui.review.handoff import Handoff
+from handover_tui.review.sign_off import Exported, RecordExistsError
 from handover_tui.screens.dialogs import Field, FieldDialog, Menu, Option
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import counted
@@ -34,29 +34,29 @@ class SignOffDialog(FieldDialog[Exported | str]):
     }
     """
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, handoff: Handoff) -> None:
         super().__init__(
             [
-                Field("reviewer", "Reviewer", desk.review.reviewer),
-                Field("path", "Record", shown_path(desk.out_path())),
+                Field("reviewer", "Reviewer", handoff.review.reviewer),
+                Field("path", "Record", shown_path(handoff.out_path())),
                 Field("copy", "Then copy", _COPIES[0], choices=_COPIES),
             ]
         )
-        self.desk = desk
-        self._arrivals = desk.intake.arrivals
+        self.handoff = handoff
+        self._arrivals = handoff.input.arrivals
 
     def compose(self) -> ComposeResult:
-        note = self.desk.inspection().note
+        note = self.handoff.checks.inspect().note
         preview = TextPane(id="note", classes="", can_focus=True)
         preview.set_titles(
             [(f"Note · {note.words} of {WORDS} words · saved beside the record, with the prompt", "")]
         )
-        preview.show(note_paragraphs(note, self.desk.review.masked))
+        preview.show(note_paragraphs(note, self.handoff.review.masked))
         hints = [("⏎", "sign and export"), ("Tab", "next field"), ("Ctrl+Y", "copy"), ("Esc", "back")]
         yield self.frame("Sign off", hints, Static(content(self._summary())), preview, *self.rows())
 
     def _summary(self) -> list[Span]:
-        review = self.desk.review
+        review = self.handoff.review
         states, sizes = review.states, review.plan.in_bytes
         entries = counted(len(review.entry_keys) - states["superseded"], "entry", "entries")
         spans: list[Span] = [
@@ -77,18 +77,18 @@ class SignOffDialog(FieldDialog[Exported | str]):
         getattr(self.inputs["copy"], "action_turn")(1)  # noqa: B009
 
     def changed(self) -> None:
-        if (name := " ".join(self.values["reviewer"].split())) != self.desk.review.reviewer:
-            self.desk.review.reviewer = name
+        if (name := " ".join(self.values["reviewer"].split())) != self.handoff.review.reviewer:
+            self.handoff.review.reviewer = name
 
     def submit(self, *, replace: bool = False) -> None:
-        desk, values = self.desk, self.values
+        handoff, values = self.handoff, self.values
         self.changed()
-        desk.intake.poll(desk.review)
-        if arrived := desk.intake.arrivals - self._arrivals:
+        handoff.input.poll()
+        if arrived := handoff.input.arrivals - self._arrivals:
             self.answer(f"not signed: {counted(arrived, 'item')} arrived meanwhile. Look, and sign again")
             return
         try:
-            exported = desk.sign_off(Path(values["path"].strip()).expanduser(), replace=replace)
+            exported = handoff.sign_off(Path(values["path"].strip()).expanduser(), replace=replace)
         except RecordExistsError as error:
             options = [
                 Option("b", "back", "Go back, and choose another path"),

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from handover_tui.review import sorting
+from handover_tui.review import edits
 from handover_tui.screens.base import Actions
-from handover_tui.screens.review import editing
+from handover_tui.screens.review.editing import open_block, remove_block
 from handover_tui.screens.review.view import ReviewView
 from handover_tui.system.errors import HandoverError
 
@@ -12,7 +12,7 @@ SORTING = Actions[ReviewView]("Sorting")
 
 
 def classify(screen: ReviewView, category: str) -> None:
-    screen.apply_to_targets(lambda keys, reason: sorting.classify(screen.review, keys, category, reason))
+    screen.apply_to_targets(lambda keys, reason: edits.classify(screen.review, keys, category, reason))
 
 
 for _id, _key, _label, _help in (
@@ -37,7 +37,7 @@ def menu(screen: ReviewView) -> None:
 
     screen.review.require_draft()
     choose_category(
-        screen, f"Make {sorting.named(screen.review, screen.targets())}…", partial(classify, screen)
+        screen, f"Make {edits.named(screen.review, screen.targets())}…", partial(classify, screen)
     )
 
 
@@ -55,21 +55,21 @@ def confirm(screen: ReviewView) -> None:
         else:
             raise HandoverError(finding.advice or "there is nothing to mend here")
     elif screen.focused is screen.statistics:
-        editing.open_block(screen)
+        open_block(screen)
     else:
-        screen.apply_to_targets(lambda keys, reason: sorting.confirm(screen.review, keys, reason))
+        screen.apply_to_targets(lambda keys, reason: edits.confirm(screen.review, keys, reason))
 
 
 @SORTING("confirm_all", "A", "confirm all", "Confirm every suggestion that is shown")
 def confirm_all(screen: ReviewView) -> None:
-    screen.review.apply(edit := sorting.confirm_in_bulk(screen.review, screen.exact.keys))
+    screen.review.apply(edit := edits.confirm_in_bulk(screen.review, screen.exact.keys))
     screen.say(f"{edit.label}: done; {screen.key_for('undo')} undoes it")
 
 
 @SORTING("blocking", "b", "blocking", "Make it blocking, or not")
 def blocking(screen: ReviewView) -> None:
     screen.apply_to_targets(
-        lambda keys, reason: sorting.toggle_blocking(screen.review, keys, reason), move_on=False
+        lambda keys, reason: edits.toggle_blocking(screen.review, keys, reason), move_on=False
     )
 
 
@@ -78,7 +78,7 @@ def external(screen: ReviewView) -> None:
     finding = screen.finding_for("external")
     on_observation = screen.focused is screen.residual
     keys = list(finding.keys) if finding and not on_observation else screen.targets()
-    screen.review.apply(edit := sorting.toggle_external(screen.review, keys))
+    screen.review.apply(edit := edits.toggle_external(screen.review, keys))
     screen.residual.anchor_row = None
     screen.mended(edit, was_red=finding is not None and not on_observation)
 
@@ -88,6 +88,6 @@ def external(screen: ReviewView) -> None:
 )
 def remove(screen: ReviewView) -> None:
     if screen.focused is screen.statistics:
-        editing.remove_block(screen)
+        remove_block(screen)
     else:
-        screen.apply_to_targets(lambda keys, reason: sorting.remove(screen.review, keys, reason))
+        screen.apply_to_targets(lambda keys, reason: edits.remove(screen.review, keys, reason))

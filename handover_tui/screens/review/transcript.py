@@ -4,7 +4,7 @@ from functools import partial
 
 from textual.app import ComposeResult
 
-from handover_tui.review import editing
+from handover_tui.review import edits
 from handover_tui.review.session import Review
 from handover_tui.screens.base import Actions, ActionScreen, in_background
 from handover_tui.screens.dialogs import Field, Form, choose_category
@@ -31,7 +31,7 @@ def search(screen: "TranscriptScreen") -> None:
 
 def _lift(screen: "TranscriptScreen", category: str) -> None:
     turn, text = screen.passage()
-    screen.review.apply(edit := editing.add(screen.review, category, editing.Wording(text, source=turn.ref)))
+    screen.review.apply(edit := edits.add(screen.review, category, edits.Wording(text, source=turn.ref)))
     screen.passages.anchor_row = None
     screen.say(f"{edit.label}: {one_line(screen.review.masked(text), 50)}", "ok")
 

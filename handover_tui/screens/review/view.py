@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 from textual.containers import Container
 
+from handover_tui.compare.findings import Finding
 from handover_tui.record.draft import DraftEntry
-from handover_tui.review.changeset import ReasonNeededError
-from handover_tui.review.desk import Desk
-from handover_tui.review.finding import Finding
+from handover_tui.review.edits import ReasonNeededError
+from handover_tui.review.handoff import Handoff
 from handover_tui.review.session import Edit, Review
 from handover_tui.screens.base import ActionScreen
 from handover_tui.screens.review.monitor import Monitor
@@ -20,13 +20,14 @@ from handover_tui.widgets.detail import Detail
 from handover_tui.widgets.lines import Row, RowList
 from handover_tui.widgets.meters import Meters
 from handover_tui.widgets.panes import ItemPane, StatisticsPane
-from handover_tui.widgets.spans import MARKS, Span
+from handover_tui.widgets.spans import Span
 
 if TYPE_CHECKING:
-    from handover_tui.review.export import Exported
+    from handover_tui.review.sign_off import Exported
 
 _STATISTICS_ROWS = 3
 _FRAME_ROWS = 8
+_SEEN_AT_ITEMS = ("unsorted", "secret", "unconfirmed", "no_source", "no_reason", "record_check")
 _KINDS = ("decision", "constraint", "open_issue")
 
 Stop = tuple[int, int]
@@ -35,7 +36,7 @@ Stop = tuple[int, int]
 
 def _on_its_items(finding: Finding) -> bool:
     """Whether the finding is best seen at its items, or as its own row with the advice."""
-    return bool(finding.keys) and finding.mend in ("next_problem", "redact", "confirm_all", "edit")
+    return bool(finding.keys) and finding.problem in _SEEN_AT_ITEMS
 
 
 class ReviewView(ActionScreen["Exported"]):
@@ -81,10 +82,10 @@ class ReviewView(ActionScreen["Exported"]):
     }
     """
 
-    def __init__(self, desk: Desk, greeting: str = "") -> None:
+    def __init__(self, handoff: Handoff, greeting: str = "") -> None:
         super().__init__()
-        self.desk, self.review = desk, desk.review
-        self.monitor = Monitor(self, desk, self._checked)
+        self.handoff, self.review = handoff, handoff.review
+        self.monitor = Monitor(self, handoff, self._checked)
         self.findings: list[Finding] = []
         self.filter_text = ""
         self.touched = False
@@ -105,13 +106,13 @@ class ReviewView(ActionScreen["Exported"]):
             id="residual",
         )
         self.checks = RowList(self._finding_row, id="checks")
-        self.detail = Detail(review, [desk.source, *filter(None, [desk.setup.log])])
+        self.detail = Detail(review, [handoff.source, *filter(None, [handoff.options.log])])
         self._title_bar, self._goal_bar = TitleBar(), TitleBar(id="goal")
         self._longest_list = 0
         self.set_class(len(review.observation_keys) > 2 * len(review.entry_keys), "-mostly-residual")
 
     def compose(self) -> ComposeResult:
-        yield from (self._title_bar, self._goal_bar, Meters(self.review, self.desk.setup.host))
+        yield from (self._title_bar, self._goal_bar, Meters(self.review, self.handoff.options.host))
         yield Container(self.exact, self.statistics, self.residual, self.detail, self.checks, id="panes")
         yield self.hint_bar
 
@@ -119,7 +120,7 @@ class ReviewView(ActionScreen["Exported"]):
         self.review.listeners.append(self.redraw)
         self.redraw()
         self.go_to_first_problem()
-        self.say(" ".join([self._greeting, *self.desk.source.notices, *self.config.problems]).strip())
+        self.say(" ".join([self._greeting, *self.handoff.source.notices, *self.config.problems]).strip())
         self.call_after_refresh(self.monitor.start)
 
     def on_unmount(self) -> None:
@@ -142,7 +143,7 @@ class ReviewView(ActionScreen["Exported"]):
 
     def redraw(self) -> None:
         review = self.review
-        self.findings = self.desk.findings(self.monitor.slow_findings, self.monitor.sizes)
+        self.findings = self.handoff.checks.findings(self.monitor.slow_findings, self.monitor.sizes)
         red = [finding for finding in self.findings if finding.severity == "red"]
         amber = sum(finding.severity == "amber" for finding in self.findings)
         causes = (key for finding in red if len(finding.keys) == 1 for key in finding.keys)
@@ -163,9 +164,9 @@ class ReviewView(ActionScreen["Exported"]):
 
     def _draw_titles(self, red: int, amber: int) -> None:
         review, task = self.review, self.review.header.task
-        place = f" · hop {task.hop_index} · {self.desk.source.name}"
+        place = f" · hop {task.hop_index} · {self.handoff.source.name}"
         counts: list[Span] = [(f"✗ {red} blocking", "alarm") if red else ("✓ ready to sign", "ok")]
-        if review.read_only and (sealed := self.desk.source.record):
+        if review.read_only and (sealed := self.handoff.source.record):
             standing = "signed" if sealed.record.sign_off else "unreviewed"
             counts = [(f"{standing} record, read-only  ", "muted"), counts[0] if red else ("✓ valid", "ok")]
         counts += [(f"  ! {counted(amber, 'warning')}", "amber")] * bool(amber)
@@ -196,7 +197,7 @@ class ReviewView(ActionScreen["Exported"]):
         key = [(self.key_for(finding.mend), "key")] if finding.mend else []
         message = one_line(self.review.masked(finding.message[:2000]), 200)
         tone = {"red": "red", "amber": "", "ok": "muted"}[finding.severity]
-        return Row([(f"{MARKS[finding.severity]} ", finding.severity), (message, tone)], key)
+        return Row([(f"{finding.mark} ", finding.severity), (message, tone)], key)
 
     def _draw_detail(self) -> None:
         if finding := self.finding:

@@ -9,7 +9,7 @@ from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import counted
 
 if TYPE_CHECKING:
-    from handover_tui.review.export import Exported
+    from handover_tui.review.sign_off import Exported
 
 HANDOFF = Actions[ReviewView]("Handing over")
 _FROM_OPTIONS = ("prior_record_hash", "gaussian", "cell")
@@ -30,16 +30,16 @@ def sign_off(screen: ReviewView) -> None:
         if choice == "continue":
             continue_chain(screen)
         else:
-            screen.ask(SignOffDialog(desk), closed)
+            screen.ask(SignOffDialog(handoff), closed)
 
     screen.review.require_draft()
-    desk = screen.desk
-    seen = desk.intake.arrivals
+    handoff = screen.handoff
+    seen = handoff.input.arrivals
     screen.monitor.poll()
-    if arrived := desk.intake.arrivals - seen:
+    if arrived := handoff.input.arrivals - seen:
         raise HandoverError(f"{counted(arrived, 'item')} arrived just now. Look, and sign again")
-    desk.place_world(desk.look_around(screen.review.draft))
-    later = desk.later_record(again=True)
+    handoff.work_tree.update(handoff.work_tree.look(screen.review.draft))
+    later = handoff.chain.later_record(again=True)
     screen.monitor.inspect_now()
     if blockers := [finding for finding in screen.findings if finding.severity == "red"]:
         screen.go_to_problem("red", after=(0, -1))
@@ -70,24 +70,24 @@ def sign_off(screen: ReviewView) -> None:
 def preview(screen: ReviewView) -> None:
     from handover_tui.screens.review.preview import PreviewScreen
 
-    screen.app.push_screen(PreviewScreen(screen.desk))
+    screen.app.push_screen(PreviewScreen(screen.handoff))
 
 
 @HANDOFF("copy_note", "y", "copy note", "Copy the note")
 def copy_note(screen: ReviewView) -> None:
-    screen.copy("note", screen.desk.inspection(signed=False).note.fitting().text)
+    screen.copy("note", screen.handoff.checks.inspect(signed=False).note.fitting().text)
 
 
 @HANDOFF("copy_prompt", "Y", "copy prompt", "Copy the prompt")
 def copy_prompt(screen: ReviewView) -> None:
-    screen.copy("prompt", screen.desk.shareable_prompt())
+    screen.copy("prompt", screen.handoff.checks.shareable_prompt())
 
 
 @HANDOFF("transcript", "t", "transcript", "Search the log, and lift any passage into the draft")
 def transcript(screen: ReviewView) -> None:
     from handover_tui.screens.review.transcript import TranscriptScreen
 
-    log = screen.desk.setup.log or screen.desk.source
+    log = screen.handoff.options.log or screen.handoff.source
     if log.conversation is None:
         raise HandoverError("there is no log here: open one, or give it with --source LOG")
     finding, ref = screen.finding, ""
@@ -100,9 +100,9 @@ def transcript(screen: ReviewView) -> None:
 
 @HANDOFF("continue", "C", "continue", "Make this the next hop of the task's latest record")
 def continue_chain(screen: ReviewView) -> None:
-    if (later := screen.desk.later_record(again=True)) is None:
+    if (later := screen.handoff.chain.later_record(again=True)) is None:
         raise HandoverError("this task has no later record to continue from; --prior RECORD names any other")
-    screen.review.apply(screen.desk.continuing(later))
+    screen.review.apply(screen.handoff.chain.continue_from(later))
     screen.go_to_problem("red", after=(0, -1))
     inherited = counted(screen.review.states["inherited"], "entry is", "entries are")
     screen.say(
@@ -117,12 +117,12 @@ def continue_chain(screen: ReviewView) -> None:
     "Drop the superseded history, and start a new chain from the active entries",
 )
 def fresh_start(screen: ReviewView) -> None:
-    screen.review.apply(screen.desk.fresh_start())
+    screen.review.apply(screen.handoff.chain.fresh_start())
     screen.say("started afresh from the active entries, which the record logs; u undoes it")
 
 
 def offer_saved_edits(screen: ReviewView) -> None:
-    autosave = screen.desk.autosave
+    autosave = screen.handoff.autosave
     with screen.refusals_shown():
         if autosave is None or (saved := autosave.load()) is None:
             return
@@ -132,17 +132,17 @@ def offer_saved_edits(screen: ReviewView) -> None:
             if choice == "discard":
                 autosave.clear()
                 return
-            arrived = screen.desk.restore(saved)
+            arrived = screen.handoff.restore(saved)
             screen.go_to_problem("red", after=(0, -1))
             screen.say(
                 "your edits are restored" + f"; {counted(arrived, 'item')} arrived since" * bool(arrived),
                 "ok",
             )
 
-        changed = f" {screen.desk.source.name} has changed since." * (
-            saved.input_stamp != screen.desk.intake.stamp
+        changed = f" {screen.handoff.source.name} has changed since." * (
+            saved.input_stamp != screen.handoff.input.stamp
         )
-        given, then = screen.desk.setup.draft, saved.draft
+        given, then = screen.handoff.opened_draft, saved.draft
         if any(getattr(given, name) not in (None, getattr(then, name)) for name in _FROM_OPTIONS):
             changed += " They have another previous hop or other data, which restoring brings back."
         options = [
