@@ -3,8 +3,6 @@
 import re
 from pathlib import Path
 
-import pytest
-
 from scripts.terminal import Terminal
 from tests.support import PROGRAM, draft, entry, load, peer, save, spawn
 
@@ -26,41 +24,37 @@ def test_a_note_is_signed_off_and_the_peer_accepts_the_record():
     assert Path("HANDOFF.md").read_text(encoding="utf-8") == NOTE
 
 
-def test_piped_input_leaves_the_keyboard_working_and_quitting_exits_1():
-    with save("HANDOFF.md", NOTE).open("rb") as piped, Terminal([PROGRAM], stdin=piped) as terminal:
-        terminal.wait_for("Never delete the originals.")
+def test_piped_input_leaves_the_keys_working_and_no_colour_or_escape_of_it_reaches_the_terminal(monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    path = save("draft.json", draft(entry("u1", "a \x1b]52;c;aGk=\x07 [/x] b", kind=None)))
+    with path.open("rb") as piped, Terminal([PROGRAM], stdin=piped) as terminal:
+        terminal.wait_for("✗ 1 blocking")
+        terminal.wait_for("[/x] b")
+        assert not re.search(rb"\x1b\]52|[\[;][34]8;[25];", terminal.raw)
         terminal.press("q")
         assert terminal.exit_code() == 1
     assert not Path(".handover").exists()
 
 
-def test_no_colour_and_no_escape_sequence_of_the_input_reaches_the_terminal(monkeypatch):
-    monkeypatch.setenv("NO_COLOR", "1")
-    save("draft.json", draft(entry("u1", "a \x1b]52;c;aGk=\x07 [/x] b", kind=None)))
-    with Terminal([PROGRAM, "draft.json"]) as terminal:
-        terminal.wait_for("✗ 1 blocking")
-        assert "[/x] b" in terminal.text
-        assert not re.search(rb"\x1b\]52|[\[;][34]8;[25];", terminal.raw)
-
-
-@pytest.mark.parametrize(
-    ("editor", "outcome"),
-    [
-        ("sed -i s/originals/masters/", "Never delete the masters."),
-        ("false", "false: Editing failed; nothing was changed"),
-        ("no-such-editor", "no-such-editor: Editing failed"),
-    ],
-)
-def test_an_editor_edits_the_text_or_fails_with_the_work_kept(monkeypatch, editor, outcome):
-    monkeypatch.setenv("EDITOR", editor)
+def test_an_editor_edits_the_text_or_fails_with_the_work_kept(monkeypatch):
+    editor = Path("editor").resolve()
+    monkeypatch.setenv("EDITOR", str(editor))
     save("HANDOFF.md", NOTE)
-    with Terminal([PROGRAM, "HANDOFF.md"]) as terminal:
-        terminal.wait_for("ready to sign")
+    with Terminal([PROGRAM, "HANDOFF.md", "--out", "X.json"]) as terminal:
+        terminal.wait_for("b_act")
         terminal.press("oE")
-        terminal.wait_for(outcome)
-        terminal.wait_for("open issue ")
+        terminal.wait_for("No such file")
+        for script, outcome in (
+            ("exit 1", "Editing failed; nothing was changed"),
+            ('sed -i s/originals/masters/ "$1"', "Never delete the masters."),
+        ):
+            save(editor, f"#!/bin/sh\n{script}\n").chmod(0o700)
+            terminal.press("E")
+            terminal.wait_for(outcome)
         terminal.press("s\r")
         assert terminal.exit_code() == 0
+    [written] = load("X.json")["S_exact"]["entries"]
+    assert (written["kind"], written["statement"]) == ("open_issue", "Never delete the masters.")
 
 
 def test_without_a_terminal_it_says_what_to_use_instead():
