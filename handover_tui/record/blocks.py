@@ -116,7 +116,8 @@ class BlockFitter:
         absorbed = [data.options.absorbed for data in self.data if data.options]
         kept = [block for block in self._draft.blocks if not any(block is other for other in absorbed)]
         blocks = tuple(block.to_json() for block in kept)
-        commas = b"," * max(0, len(self.data) - (not blocks))
+        # Each new block brings a comma, unless it is the first.
+        commas = b"," * (len(self.data) if blocks else max(0, len(self.data) - 1))
         return Fit(blocks), self._counter.cost(canonical(blocks) + commas)
 
     def fit(self, share: float, free: float) -> Fit:
@@ -166,6 +167,7 @@ def with_data(draft: Draft, path: Path, target: str | None = None, family: str =
 
 
 def family_of(block: Block) -> str:
+    """The key of a draft that holds the data for this kind of block."""
     return "gaussian" if block.gaussian_linear else "cell"
 
 

@@ -15,6 +15,7 @@ _encode = json.JSONEncoder(
 
 
 def canonical(value: object) -> bytes:
+    """A JSON value as UTF-8, with sorted keys, no spaces and no `-0.0`."""
     text = _encode(value)
     if "-0.0" in text:
         text = _encode(_without_negative_zero(value))
@@ -53,6 +54,7 @@ def _without_negative_zero(value: object) -> object:
 
 
 def digest(data: bytes) -> str:
+    """The SHA-256 of `data`, as a record spells it."""
     return f"sha256:{sha256(data).hexdigest()}"
 
 
@@ -62,6 +64,7 @@ def whole_record(exact: bytes, rest: Mapping[str, Any]) -> bytes:
 
 
 def payload_hash(exact: bytes, rest: Mapping[str, Any]) -> str:
+    """The hash of a whole record, leaving out that hash itself and `checks_passed`."""
     unhashed = ("payload_hash", "checks_passed")
     integrity = {key: value for key, value in rest["integrity"].items() if key not in unhashed}
     return digest(whole_record(exact, {**rest, "integrity": integrity}))

@@ -33,6 +33,8 @@ from handover_tui.text.models import describe
 
 @dataclass(frozen=True)
 class Subject:
+    """The record that the checks look at, both parsed and as it was found in its file."""
+
     record: Record
     exact: Json
     """`S_exact` as found in the file."""
@@ -44,6 +46,8 @@ class Subject:
 
 
 class Fault(NamedTuple):
+    """One reason why a check fails."""
+
     message: str
     item_id: str | None = None
     """The entry, observation or block at fault, if there is one."""
@@ -53,6 +57,7 @@ Check = Callable[[Subject], Iterator[Fault]]
 
 
 def exact_recoverability(subject: Subject) -> Iterator[Fault]:
+    """The hashes match the content, and no statement is blank."""
     integrity = subject.record.integrity
     if digest(subject.exact_bytes) != integrity.exact_hash:
         yield Fault("exact_hash does not match: an entry was changed after sealing")
@@ -64,6 +69,7 @@ def exact_recoverability(subject: Subject) -> Iterator[Fault]:
 
 
 def status_integrity(subject: Subject) -> Iterator[Fault]:
+    """Ids are unique, revisions are consistent, and no entry of the previous hop vanished or changed."""
     entries = subject.record.entries
     by_id = {entry.id: entry for entry in entries}
     if len(by_id) != len(entries):
@@ -128,6 +134,7 @@ def _block_faults(subject: Subject, problems: Callable[[Block], Iterator[str]]) 
 
 
 def reference_resolution(subject: Subject) -> Iterator[Fault]:
+    """Each pointer's content is in the store, unchanged."""
     for pointer in subject.record.S_residual.external:
         content = subject.contents.get(pointer.uri)
         if content is None:
@@ -139,6 +146,7 @@ def reference_resolution(subject: Subject) -> Iterator[Fault]:
 
 
 def scope(subject: Subject) -> Iterator[Fault]:
+    """Where the environment is not stable, every observation says how long it holds."""
     record = subject.record
     if record.environment_scope.stable:
         return
@@ -149,6 +157,7 @@ def scope(subject: Subject) -> Iterator[Fault]:
 
 
 def budget(subject: Subject) -> Iterator[Fault]:
+    """The declared sizes are the measured ones, and within the limits."""
     declared = subject.record.budget
     unit = declared.unit
     if unit == "tokens" and not declared.tokenizer:
@@ -196,6 +205,7 @@ def _external_size(subject: Subject, counter: SizeCounter) -> int | None:
 
 
 def round_trip(subject: Subject) -> Iterator[Fault]:
+    """The record is spelled the one way that every implementation would write it again."""
     record = subject.record
     rest = record.model_dump(exclude_defaults=True, exclude={"S_exact"})
     if not _exact_is_kept(record.S_exact, subject.exact):
@@ -243,6 +253,8 @@ _MOST_MESSAGES = 20
 
 @dataclass(frozen=True)
 class CheckResult:
+    """One check's name, and what it found."""
+
     check: str
     faults: tuple[Fault, ...] = ()
 
@@ -294,6 +306,7 @@ class Report:
 
 
 def run_checks(document: object, contents: Contents, previous: Record | None = None) -> Report:
+    """Run the ten checks on parsed JSON. If `schema` fails, the other nine are not run."""
     if not isinstance(document, dict):
         return _misshapen(["a record is a JSON object"])
     if "S_exact" not in document and "version" not in document:

@@ -35,6 +35,8 @@ class DraftLaw(DraftPart):
 
 
 class DraftTask(DraftPart):
+    """What the work is for, and which hop this is."""
+
     task_id: str
     goal: str
     target_form: str = "text"
@@ -51,6 +53,8 @@ class DraftTask(DraftPart):
 
 
 class DraftBudget(DraftPart):
+    """The limits on the record's size: on the record itself (`limit_act`), and with its store."""
+
     unit: Annotated[Unit, LooseWord] = "bytes"
     limit_tot: Count = 8000
     limit_act: Count | None = None
@@ -63,12 +67,16 @@ class DraftBudget(DraftPart):
 
 
 class DraftScope(DraftPart):
+    """Whether the observations stay true, and what would end that."""
+
     stable: bool = True
     invalidated_by: list[str] = Field(default_factory=list, fail_fast=True)
     checked_at: str | None = None
 
 
 class DraftSource(DraftPart):
+    """Where an entry was said or seen."""
+
     ref: str = UNKNOWN_SOURCE
     established_at: str | None = None
     hop_index: int | None = None
@@ -126,6 +134,8 @@ class DraftEntry(DraftPart):
 
 
 class DraftObservation(DraftPart):
+    """Quoted material for the residual part. Its `reason` says whether it may be left out."""
+
     id: str | None = None
     content: str
     role: str = "tool_result"
@@ -217,6 +227,7 @@ class Draft(DraftPart):
         return [*self.exact, *self.observations]
 
     def with_items(self, items: list[Item]) -> "Draft":
+        """A copy that holds these entries and observations in place of its own."""
         return self.but(
             exact=[item for item in items if isinstance(item, DraftEntry)],
             observations=[item for item in items if isinstance(item, DraftObservation)],
@@ -260,12 +271,15 @@ _PREFIXES = {
 
 
 def prefix_for(item: Item) -> str:
+    """How the id of an item of this kind or role begins."""
     if isinstance(item, DraftEntry):
         return PROMISE_PREFIX if item.is_promise else _PREFIXES.get(item.kind or "", "e")
     return _PREFIXES.get(item.role, "o")
 
 
 class IdMaker:
+    """Makes short ids, such as `c3`, that are not taken yet."""
+
     def __init__(self, taken: Iterable[str | None]) -> None:
         self._taken = set(taken)
         self._last: Counter[str] = Counter()
@@ -289,6 +303,7 @@ class IdMaker:
 
 
 def with_ids(draft: Draft, taken: Iterable[str] = ()) -> Draft:
+    """The draft with an id for every item that has none."""
     items = draft.items
     if all(item.id is not None for item in items):
         return draft
@@ -300,6 +315,7 @@ _PRIOR_KEY = "_prior_record_hash"
 
 
 def parse_draft(document: object, name: str = "draft") -> Draft:
+    """A draft from parsed JSON, or a refusal that says where `name` is wrong."""
     if not isinstance(document, dict):
         raise HandoverError(
             f"{name}: a draft is a JSON object with `task`; see `handover-tui schema --draft`"
@@ -316,6 +332,7 @@ def parse_draft(document: object, name: str = "draft") -> Draft:
 
 
 def item_to_json(item: Item) -> Json:
+    """An item as a draft file spells it."""
     fields = item.to_json()
     if isinstance(item, DraftEntry):
         fields = {"id": item.id, "kind": item.kind, **fields}
@@ -329,6 +346,7 @@ def item_to_json(item: Item) -> Json:
 
 
 def draft_to_json(draft: Draft) -> Json:
+    """A draft as its file spells it, with the keys in the order that a person would read them."""
     rest = draft.with_items([]).to_json()
     document: Json = {_PRIOR_KEY: rest.pop("prior_record_hash")} if draft.prior_record_hash else {}
     document["task"] = rest.pop("task")

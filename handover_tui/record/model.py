@@ -25,6 +25,8 @@ class LaterInputLaw(Closed):
 
 
 class Task(Closed):
+    """What the work is for, and which hop this is."""
+
     task_id: str
     goal: str
     target_form: str
@@ -41,12 +43,16 @@ class SelectionRule(Closed):
 
 
 class Transform(Closed):
+    """One line of the log of what was done to the handoff."""
+
     op: str
     lossy: bool
     note: str = ""
 
 
 class Writer(Closed):
+    """What wrote the record, and how."""
+
     writer_id: str
     mode: Literal["boundary", "incremental"]
     randomized: bool
@@ -61,6 +67,8 @@ class Allocation(Closed):
 
 
 class Budget(Closed):
+    """The record's sizes and limits: itself (`b_act`), its store (`b_ext`), and both (`b_tot`)."""
+
     unit: Unit
     tokenizer: str = ""
     b_act: Size
@@ -72,6 +80,8 @@ class Budget(Closed):
 
 
 class Scope(Closed):
+    """Whether the observations stay true, and what would end that."""
+
     stable: bool
     invalidated_by: list[str] = Field(default_factory=list, fail_fast=True)
     checked_at: str | None = None
@@ -84,6 +94,8 @@ class EntrySource(Closed):
 
 
 class Entry(Closed):
+    """A statement that is kept word for word from hop to hop."""
+
     id: str
     kind: Kind
     statement: str
@@ -113,6 +125,8 @@ class ObservationSource(Open):
 
 
 class Observation(Open):
+    """Quoted material that the record holds itself."""
+
     id: str
     role: str
     content: str
@@ -124,6 +138,8 @@ class Observation(Open):
 
 
 class Pointer(Open):
+    """An observation whose content is in the store."""
+
     id: str
     uri: str
     content_hash: str
@@ -140,6 +156,8 @@ class ResidualPart(Closed):
 
 
 class Integrity(Closed):
+    """The record's hashes, and its link to the hop before."""
+
     exact_hash: str
     payload_hash: str | None = None
     checks_passed: list[str] = Field(fail_fast=True)

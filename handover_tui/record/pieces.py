@@ -16,6 +16,8 @@ Place = Literal["exact", "inline", "external"]
 
 
 class Piece(NamedTuple):
+    """One item as the record will spell it, with its size."""
+
     place: Place
     json: Json
     bytes: int
@@ -39,6 +41,7 @@ class Tally:
     stored_cost: int = 0
 
     def add(self, piece: Piece, sign: int = 1) -> None:
+        """Count a piece in, or with a `sign` of -1 out again."""
         self.count += sign
         self.bytes += sign * piece.bytes
         self.cost += sign * piece.cost
@@ -52,6 +55,7 @@ class Tally:
 
 
 def piece_of(item: Item, counter: SizeCounter) -> Piece:
+    """An item's piece. An unsorted entry becomes a mandatory observation."""
     if isinstance(item, DraftObservation):
         return pointer_piece(item, counter) if item.external else _inline_piece(item, counter)
     if item.kind is None:
@@ -80,6 +84,7 @@ def entry_json(entry: DraftEntry) -> Json:
 
 
 def pointer_piece(observation: DraftObservation, counter: SizeCounter) -> Piece:
+    """An observation's piece when its content goes to the store."""
     content = observation.content.encode()
     uri = uri_of(content)
     fields = _common_fields(observation)
@@ -128,6 +133,8 @@ DEFAULT_VALUE = 1.0
 
 
 class Candidate(NamedTuple):
+    """An optional observation, which competes for room by its value per unit of size."""
+
     preferred: Piece
     fallback: Piece | None
     """What stands in when `preferred` does not fit. None leaves the observation out."""

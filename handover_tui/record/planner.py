@@ -83,10 +83,12 @@ def _budget(draft: Draft, counter: SizeCounter) -> Json:
 
 
 def declare_sizes(budget: Json, b_act: int, b_ext: int) -> None:
+    """Write the sizes into a record's `budget`."""
     budget.update(b_act=b_act, b_ext=b_ext, b_tot=b_act + b_ext)
 
 
 def allocate(budget: Json, exact: int, stat: int) -> None:
+    """Write into a record's `budget` how the active limit is shared among the three parts."""
     budget["allocation"] = {
         "exact": exact,
         "stat": stat,
@@ -100,6 +102,8 @@ _PLACES: tuple[Place, ...] = ("exact", "inline", "external")
 
 
 class Sizes(NamedTuple):
+    """The size of the record itself, and of its stored contents."""
+
     b_act: int
     b_ext: int
 
@@ -132,9 +136,11 @@ class Plan:
         return self.counter
 
     def piece(self, key: int) -> Piece | None:
+        """The piece of the item under `key`; None if it was left out."""
         return self.fixed.get(key) or self.selected.get(key)
 
     def pieces(self) -> list[Piece]:
+        """All that the record will hold, in order."""
         pieces = {**self.fixed, **self.selected}
         return [piece for key in sorted(pieces) if (piece := pieces[key])]
 
@@ -170,6 +176,7 @@ class Planner:
             self._count(key, item)
 
     def set_header(self, header: Draft) -> None:
+        """Take a draft's new task, budget or data. A new unit measures every item again."""
         counter = SizeCounter.of(header.budget.unit, header.budget.tokenizer)
         old, self.header = self.header, header
         same_data = all(
@@ -243,6 +250,7 @@ class _Layout:
         self.blocks_cost = self.counter.cost(self.blocks)
 
     def add_fit(self, fit: Fit) -> None:
+        """Add the statistics, and the rows that they keep as observations."""
         self.fit = fit
         self.blocks = canonical(fit.blocks)
         self.blocks_cost = self.counter.cost(self.blocks)
@@ -257,6 +265,7 @@ class _Layout:
             self.tallies[piece.place].add(piece)
 
     def filled(self) -> Plan:
+        """The plan with as many optional observations as fit."""
         plan = self.measure({key: candidate.preferred for key, candidate in self.candidates.items()})
         if not plan.excess or not self.candidates:
             return plan
@@ -271,6 +280,7 @@ class _Layout:
             margin += max(plan.excess, margin // 8)
 
     def measure(self, selected: Mapping[int, Piece | None]) -> Plan:
+        """The plan, and so the sizes, that this selection of optional observations gives."""
         tallies = {place: replace(tally) for place, tally in self.tallies.items()}
         for piece in filter(None, selected.values()):
             tallies[piece.place].add(piece)

@@ -29,6 +29,8 @@ from handover_tui.text.models import LARGEST_COUNT, describe
 
 @dataclass(frozen=True)
 class CheckedRecord:
+    """A record with the report of its checks and its stored contents. It may be invalid."""
+
     name: str
     report: Report
     contents: Contents
@@ -41,6 +43,7 @@ class CheckedRecord:
         return self.report.record
 
     def require_valid(self, error: type[HandoverError] = InvalidRecordError) -> "CheckedRecord":
+        """Itself, or `error` with the first failure."""
         if not self.report.ok:
             raise self._invalid(error)
         return self
@@ -52,11 +55,13 @@ class CheckedRecord:
 
 
 def read_json(path: Path) -> object:
+    """The JSON value in a file."""
     name = display_name(path)
     return parse_json(decode(read_bytes(path), name), name)
 
 
 def read_record(path: Path, store: Path | None = None, previous: Record | None = None) -> CheckedRecord:
+    """Read a record and run the ten checks. A record that fails them is returned, not refused."""
     contents = Store.beside(path, store)
     return CheckedRecord(display_name(path), run_checks(read_json(path), contents, previous), contents)
 

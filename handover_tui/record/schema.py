@@ -1,4 +1,4 @@
-"""JSON Schemas of the record and the draft, from the models. `make schemas` stores them in the package."""
+"""JSON Schemas of the record and the draft, from the models. `make generated` stores them in the package."""
 
 from pathlib import Path
 
@@ -17,10 +17,12 @@ _SHORTHANDS: dict[str, Json] = {
 
 
 def schema_path(draft: bool) -> Path:
+    """Where the package keeps the draft's or the record's schema."""
     return Path(__file__).with_name("draft.schema.json" if draft else "record.schema.json")
 
 
 def build_schema(draft: bool) -> Json:
+    """The draft's or the record's schema, from the models as they are now."""
     if not draft:
         return _DIALECT | Record.model_json_schema()
     schema = Draft.model_json_schema()

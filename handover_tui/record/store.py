@@ -22,10 +22,13 @@ class Contents(Protocol):
 
 
 def uri_of(content: bytes) -> str:
+    """The name by which a pointer refers to this content."""
     return digest(content).replace("sha256:", "file://")
 
 
 class Store:
+    """The folder that holds the contents which a record only points to."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
@@ -39,6 +42,7 @@ class Store:
         )
 
     def get(self, uri: str, /) -> str | None:
+        """The content under `uri`; None if it is missing or unreadable."""
         path = self._path(uri)
         try:
             if path is None or not path.is_file():
@@ -50,6 +54,7 @@ class Store:
         return str(content)
 
     def put_all(self, ids_and_uris: Iterable[tuple[str, str]], contents: Mapping[str, str]) -> None:
+        """Write each content that is not there already."""
         for item_id, uri in ids_and_uris:
             path = self._path(uri)
             if path is not None and self.get(uri) != contents[uri]:

@@ -30,6 +30,8 @@ Fetch = Callable[[str, str | None], bytes]
 
 @dataclass(frozen=True)
 class Tokenizer:
+    """A way to count tokens, under the name that a record gives it."""
+
     name: str
     count: Callable[[str], int]
 

@@ -14,16 +14,22 @@ _IDS_SHOWN = 4
 
 
 class SignOff(NamedTuple):
+    """Who signed a record, and when."""
+
     reviewer: str
     time: str
 
 
 def losing(op: str, ids: Sequence[str]) -> Transform:
-    shown = [item_id[:24] for item_id in ids[:_IDS_SHOWN]] + ["…"] * (len(ids) > _IDS_SHOWN)
+    """The log's line for a loss: how many items it touched, and the first few ids."""
+    shown = [item_id[:24] for item_id in ids[:_IDS_SHOWN]]
+    if len(ids) > _IDS_SHOWN:
+        shown.append("…")
     return Transform(op=op, lossy=True, note=f"{len(ids)}: {', '.join(shown)}")
 
 
 def from_review(log: ReviewLog) -> list[Transform]:
+    """The log's lines for a draft's edits and waivers."""
     changes = [losing(op, ids) for op, ids in sorted(log.changes.items()) if ids]
     waivers = [
         Transform(op=WAIVED_OP, lossy=False, note=f"{finding}: {reason}")
@@ -34,11 +40,13 @@ def from_review(log: ReviewLog) -> list[Transform]:
 
 
 def waivers_of(record: Record) -> dict[str, str]:
+    """The reason for each finding that was waived in a record."""
     notes = (step.note.partition(": ") for step in record.writer.transforms if step.op == WAIVED_OP)
     return {finding: reason for finding, _, reason in notes}
 
 
 def signing(sign_off: SignOff, states: Mapping[str, int]) -> Transform:
+    """The log's line for a sign-off. `states` counts the entries by how they were confirmed."""
     one_by_one, in_bulk, accepted = (
         states.get(state, 0) for state in ("confirmed", "confirmed_in_bulk", "suggested")
     )
@@ -47,6 +55,7 @@ def signing(sign_off: SignOff, states: Mapping[str, int]) -> Transform:
 
 
 def sign_off_of(record: Record) -> SignOff | None:
+    """Who signed a record, and when; None if nobody did."""
     if (note := record.sign_off) is None:
         return None
     ours = re.fullmatch(r"(.*) at (\S{20}); \d+ confirmed one by one[^;]*", note, re.DOTALL)
@@ -68,6 +77,7 @@ def choice_key_of(item: Item) -> str:
 
 
 def note_choices(record: Record) -> dict[str, NoteChoice]:
+    """What the reviewer chose for the escalation note, by `choice_key`."""
     stored = record.writer.selection_rule.params.get(PARAM)
     if not isinstance(stored, dict):
         return {}

@@ -23,6 +23,7 @@ _MIRRORS = {
 
 
 def cached_path(file_hash: str) -> Path:
+    """Where the cache keeps the vocabulary with this hash."""
     return cache_folder() / "vocabularies" / file_hash
 
 

@@ -47,6 +47,7 @@ UNSPECIFIED: Final = "unspecified"
 
 
 def default_status(kind: Kind | None) -> Status:
+    """The status of an entry that states none."""
     if kind == "open_issue":
         return "open"
     return "rejected" if kind == "rejected_option" else "adopted"

@@ -25,6 +25,8 @@ _MOST_NONCES = 2000
 
 @dataclass(frozen=True)
 class Assembled:
+    """A plan as a whole record, with its true sizes and hashes. It may still fail the checks."""
+
     document: Json
     data: bytes
     """The canonical form, which a file follows with one newline."""
@@ -35,6 +37,7 @@ class Assembled:
         return run_checks(self.document, self.contents, previous)
 
     def fill(self, store: Store) -> None:
+        """Put the contents that the record points to in the store."""
         pointers = self.document["S_residual"]["external"]
         store.put_all(((pointer["id"], pointer["uri"]) for pointer in pointers), self.contents)
 
@@ -45,6 +48,7 @@ class Assembled:
 
 
 def assemble(plan: Plan) -> Assembled:
+    """Serialize a plan, and work out its hashes and sizes."""
     pieces = plan.pieces()
     exact = {"entries": [piece.json for piece in pieces if piece.place == "exact"]}
     exact_bytes = to_json(exact)
@@ -117,6 +121,7 @@ def prepared(draft: Draft) -> Draft:
 
 
 def plan_draft(draft: Draft, reviewer: str | None = None, time: str | None = None) -> Plan:
+    """What the record of this draft would hold. With a `reviewer`, it is signed."""
     draft = prepared(draft)
     return Planner(draft.with_items([]), enumerate(draft.items)).plan(reviewer, time)
 
@@ -128,6 +133,7 @@ def preview(plan: Plan, previous: Record | None = None) -> CheckedRecord:
 
 
 def seal(plan: Plan, previous: Record | None = None) -> Written:
+    """The record of a plan. Refuses one that is past its limits or would fail a check."""
     if plan.fit.refusals:
         raise HandoverError("\n".join(plan.fit.refusals))
     assembled = assemble(plan)

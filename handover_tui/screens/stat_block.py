@@ -159,7 +159,7 @@ class CellMap(Widget):
         self._values = grid.values(policy).reshape(grid.m, grid.m)
         self._filled = grid.counts.reshape(grid.m, grid.m) > 0
         low, high = self._values.min(), self._values.max()
-        empty = [("  × no rows", "muted")] * (not self._filled.all())
+        empty = [] if self._filled.all() else [("  × no rows", "muted")]
         self.border_subtitle = content(
             [(f"{low:.3g} ", ""), (_SHADES, "secondary"), (f" {high:.3g}", ""), *empty]
         )

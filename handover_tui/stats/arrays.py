@@ -14,6 +14,7 @@ Floats = NDArray[np.float64]
 
 
 def as_floats(values: Any, name: str) -> Floats:
+    """`values` as an array. `name` is what a refusal calls them."""
     try:
         return np.asarray(values, dtype=np.float64)
     except OverflowError:
@@ -41,6 +42,7 @@ def as_rows(X: Any, y: Any) -> tuple[Floats, Floats]:
 
 
 def require_finite(values: Floats, name: str) -> None:
+    """Refuse the first NaN or infinity, by its place."""
     finite = np.isfinite(values)
     if not finite.all():
         place = np.unravel_index(finite.argmin(), values.shape)
@@ -64,6 +66,8 @@ def largest_within(sizes: Floats, limit: float | None, what: str, name: str) -> 
 
 
 class Table(NamedTuple):
+    """Rows of inputs, each with its target."""
+
     X: Floats
     y: Floats
     columns: list[str]
@@ -97,6 +101,7 @@ def give_back(X: Floats, y: Floats, G: Floats, b: Floats) -> bool:
 
 
 def b_gap(X: Floats, y: Floats, b: Floats) -> float:
+    """How far Xᵀy of these rows is from b."""
     with np.errstate(all="ignore"):
         return float(np.linalg.norm(b - X.T @ y))
 

@@ -69,6 +69,8 @@ def mean_step(y: Floats, d: int, beta: float) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Grid:
+    """A domain cut into `m` equal parts on each axis, with each cell's count and mean."""
+
     domain: Floats
     m: int
     counts: Counts
@@ -82,6 +84,7 @@ class Grid:
         return cls(domain, m, counts, np.bincount(index, y, M) / np.maximum(counts, 1))
 
     def plus(self, other: "Grid") -> "Grid":
+        """The grid of both sets of rows."""
         counts = self.counts + other.counts
         sums = self.counts * self.means + other.counts * other.means
         return Grid(self.domain, self.m, counts, sums / np.maximum(counts, 1))
@@ -107,6 +110,7 @@ class Grid:
 
 
 def grid_of(block: Block, body: CellBody) -> Grid:
+    """The grid that a cell block holds. Refuses one that is damaged."""
     within_limits = body.d <= MAX_DIMENSION and body.m_per_axis <= MAX_CELLS and body.n < 2**62
     if not within_limits or not body.m_per_axis**body.d == len(body.counts) == len(body.means_q):
         raise undecodable(block, "its sizes disagree, or are past the limits")
@@ -117,6 +121,7 @@ def grid_of(block: Block, body: CellBody) -> Grid:
 
 
 def is_domain(domain: Floats) -> bool:
+    """Whether each axis has a finite range that is not empty."""
     return all(0 < high - low < math.inf for low, high in domain.tolist())
 
 
@@ -218,6 +223,7 @@ class CellOptions(BlockOptions):
         self.absorbed, self._block_id, self.n = block, block.block_id, self.n + body.n
 
     def grid(self, level: float) -> Grid:
+        """The rounded grid with `level` cells an axis, carried rows included."""
         grid = Grid.of(self._table.X, self._table.y, self._domain, int(level))
         return (grid.plus(self._earlier) if self._earlier else grid).rounded(self._step)
 

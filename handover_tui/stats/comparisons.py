@@ -31,6 +31,7 @@ class _Table(Model):
 
 
 def check_arms(document: object, name: str, tolerance: float) -> Json:
+    """Report each arm whose memory is more than `tolerance` below the largest."""
     if not isinstance(document, dict):
         raise HandoverError(f'{name} should look like {{"arms": [{{"arm": "A2", "b_act": 1000}}]}}')
     try:

@@ -187,6 +187,7 @@ def at_level(settings: Settings, level: float | None) -> Settings:
 
 
 def is_pinned(settings: Settings) -> bool:
+    """Whether the settings choose a level, and don't leave that to the budget."""
     return (settings.q_G if isinstance(settings, GaussianInput) else settings.m_per_axis) is not None
 
 

@@ -62,6 +62,8 @@ _PROBES = 256
 
 
 class Moments(NamedTuple):
+    """G = XᵀX and b = Xᵀy of n rows: all that a prediction needs of them."""
+
     G: Floats
     b: Floats
     n: int
@@ -83,6 +85,8 @@ class Moments(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Prior:
+    """A Gaussian prior on the coefficients. `alpha` is the smallest eigenvalue of its precision."""
+
     m0: Floats
     V0: Floats
     precision: Floats
@@ -119,10 +123,13 @@ class Prior:
         return np.array_equal(self.m0, other.m0) and np.array_equal(self.V0, other.V0)
 
     def h(self, b: Floats, sigma2: float) -> Floats:
+        """The posterior's precision times its mean."""
         return self.precision @ self.m0 + b / sigma2
 
 
 class Posterior:
+    """What is known of the coefficients after the rows, and what that predicts."""
+
     def __init__(self, moments: Moments, prior: Prior, sigma2: float) -> None:
         self.sigma2 = sigma2
         try:
@@ -159,6 +166,8 @@ def predictive_kl(exact: tuple[Floats, Floats], other: tuple[Floats, Floats]) ->
 
 
 class Outlier(NamedTuple):
+    """A row far from its prediction, with how much it moves the fit."""
+
     influence: float
     row: int
     deviations: float
@@ -227,6 +236,8 @@ def _deficit(G: Floats) -> float:
 
 
 class SyntheticRows(NamedTuple):
+    """Demonstrations: the fewest made-up rows that have given moments."""
+
     X: Floats
     y: Floats
     discarded: int
@@ -252,6 +263,7 @@ def synthetic_rows(G: Floats, b: Floats, tau: float = 0) -> SyntheticRows | None
 
 
 def moments_of(block: Block, body: GaussianBody) -> Moments:
+    """The moments that a Gaussian block holds. Refuses those that no data could have."""
     if body.d > MAX_DIMENSION or not has_its_shape(body) or body.n >= 2**62:
         raise undecodable(block, "its sizes disagree, or are past the limits")
     G = as_floats(body.G, "G")
@@ -261,6 +273,7 @@ def moments_of(block: Block, body: GaussianBody) -> Moments:
 
 
 def stated_prior(block: Block, d: int) -> Prior | None:
+    """The prior that a block states; None if it states none."""
     valid_for = block.guarantee.valid_for
     if "m0" not in valid_for or "V0" not in valid_for:
         return Prior.of(d) if valid_for.get("prior") == "standard" else None
@@ -419,6 +432,7 @@ class GaussianOptions(BlockOptions):
         return float(predictive_kl(self.posterior.predict(probes), decoded.predict(probes)).max())
 
     def quantized(self, level: float) -> Moments:
+        """The moments, rounded to the step `level`."""
         G, b, n = self.moments
         q_G, q_b = self._steps(level)
         return Moments(quantized_gram(G, q_G), rounded(b, q_b), n) if level else self.moments

@@ -33,6 +33,7 @@ class GaussianSetting(NamedTuple):
     h_norm: float
 
     def variance_error(self, delta_G: float) -> float:
+        """The most that an error of `delta_G` in G can move a predicted variance."""
         reach = self.x_norm_max / self.alpha
         return reach * reach * delta_G / self.sigma2
 
@@ -41,6 +42,7 @@ class GaussianSetting(NamedTuple):
         return self.variance_error(delta_G) <= self.sigma2 / 2
 
     def kl_bound(self, delta_G: float, delta_b: float) -> float:
+        """The most that these errors in G and b can cost, as KL from the exact prediction."""
         # Products, not powers: a hostile figure then gives infinity instead of an exception.
         mean_error = (
             self.x_norm_max * (delta_b + delta_G * self.h_norm / self.alpha) / self.alpha / self.sigma2
@@ -95,6 +97,7 @@ def cell_rate(d: int, n: int, beta: float) -> float:
 
 
 def cell_bits(n: int, M: int, filled: int, By: float, q: float) -> int:
+    """The ideal code length of M cells, of which `filled` have rows."""
     return M * math.ceil(math.log2(n + 1)) + filled * _level_bits(By, q)
 
 
@@ -120,11 +123,13 @@ def _figures(block: Block, names: tuple[str, ...]) -> list[float] | None:
 
 
 def gaussian_setting(block: Block) -> GaussianSetting | None:
+    """The figures that a Gaussian block's bound rests on; None if any is missing or out of range."""
     found = _figures(block, GAUSSIAN_FIGURES)
     return GaussianSetting(*found) if found and found[0] > 0 and found[1] > 0 else None
 
 
 def cell_setting(block: Block) -> CellSetting | None:
+    """The figures that a cell block's bound rests on; None if any is missing or out of range."""
     found = _figures(block, CELL_FIGURES)
     return CellSetting(*found) if found and 0 < found[0] <= 1 else None
 

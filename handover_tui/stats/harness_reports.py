@@ -11,6 +11,8 @@ _MARKS = "● measured  ─ 95% interval"
 
 
 class Dot(NamedTuple):
+    """One line of a plot: a measurement, its interval, and what the theory says."""
+
     label: str
     value: float | None
     """None where the writer refused."""
@@ -79,7 +81,8 @@ def gauss_report(result: Json) -> Parts:
         if point[value] is None:
             return "refused"
         refused = point[f"{prefix}refused_episodes"]
-        return _with_interval(point[value], point[f"{prefix}ci95"]) + f" ({refused} refused)" * bool(refused)
+        figure = _with_interval(point[value], point[f"{prefix}ci95"])
+        return f"{figure} ({refused} refused)" if refused else figure
 
     rows = [
         (
@@ -105,15 +108,17 @@ def gauss_report(result: Json) -> Parts:
         ]
     else:
         terms.append(("(iii) continuation", "not measured: give --reader", "end2end"))
-    unreadable = reading["unreadable_answers"] if reading else 0
-    return [
+    parts: Parts = [
         f"gauss: d = {result['d']}, n = {result['n']:,}, {_run(result)}. Excess log loss in nats.\n"
         f"The full data's risk is {split['R_full']:.4f}, and an empty record's is {split['R_empty']:.4f}.",
         ReportTable(("bits", "best record", "normalized", "this writer"), rows),
         _plot("● best record  ─ 95% interval  ○ this writer", dots, logarithmic=True),
         ReportTable((f"at {split['bit_budget']:,} bits", "nats", "kind"), terms),
-        *[f"{counted(unreadable, 'unreadable answer')} scored as an empty record's."] * bool(unreadable),
     ]
+    if reading and reading["unreadable_answers"]:
+        answers = counted(reading["unreadable_answers"], "unreadable answer")
+        parts.append(f"{answers} scored as an empty record's.")
+    return parts
 
 
 def cell_report(rows: list[Json]) -> Parts:

@@ -165,10 +165,12 @@ def _row(d: int, n: int, budget: int, errors: Sequence[float], blocks: Sequence[
 
 
 def first_bits(context: Bits, budget: int) -> Bits:
+    """The default writer of `bern`."""
     return context[:budget]
 
 
 def read_first_bits(record: Bits, question: int) -> float:
+    """The default decoder of `bern`."""
     return record[question] if question < len(record) else 0.5
 
 
@@ -218,10 +220,12 @@ def bern(
 
 
 def low_bits(history: int, bits: int) -> int:
+    """The default writer of `sep`."""
     return history % (1 << bits)
 
 
 def as_action(record: int, bits: int) -> int:
+    """The default decoder of `sep`."""
     return record
 
 

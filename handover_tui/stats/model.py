@@ -29,6 +29,8 @@ PositiveFloat = Annotated[float, Field(gt=0)]
 
 
 class Guarantee(Closed):
+    """What a block promises, and in `valid_for` the assumptions under which it does."""
+
     type: Literal["sufficient", "bounded"]
     metric: str | None = None
     epsilon: Annotated[float, Field(ge=0)] | None = None
@@ -56,6 +58,8 @@ class Truncation(Open):
 
 
 class GaussianBody(Open):
+    """The moments G = XᵀX and b = Xᵀy of n rows with d inputs."""
+
     d: Dimension
     n: Size
     sigma2_known: Literal[True]
@@ -69,6 +73,8 @@ class GaussianBody(Open):
 
 
 class CellBody(Open):
+    """The count and the rounded mean of each of M grid cells."""
+
     d: Dimension
     n: Size
     m_per_axis: Dimension
@@ -84,6 +90,8 @@ class CellBody(Open):
 
 
 class Block(Closed):
+    """A summary of rows of data that states what it loses."""
+
     block_id: str
     family: Literal["gaussian_linear", "cell_histogram", "other"]
     guarantee: Guarantee
@@ -100,10 +108,12 @@ class Block(Closed):
 
 
 def undecodable(block: Block, what: str) -> HandoverError:
+    """The refusal of a damaged block."""
     return HandoverError(f"{one_line(block.block_id, 60)} can't be decoded: {what}")
 
 
 def free_block_id(family: str, carried: Sequence[Block]) -> str:
+    """An id for a new block that no carried one has."""
     taken = {block.block_id for block in carried}
     return next(name for count in range(len(taken) + 1) if (name := f"stat/{family}-{count}") not in taken)
 
@@ -153,8 +163,9 @@ class DataFile(DraftPart):
     modified_ns: int
 
 
-# What a draft gives for its statistics. A setting that is None was confirmed by nobody.
 class Rows(DraftPart):
+    """What a draft gives for its statistics. A setting that is None was confirmed by nobody."""
+
     X: InputMatrix | None = None
     y: InputVector | None = None
     file: DataFile | None = None

@@ -16,6 +16,8 @@ from handover_tui.text.display import counted, one_line
 
 @dataclass(frozen=True)
 class Prediction:
+    """What a block predicts at one input. A cell block gives no variance."""
+
     block: Block
     mean: float
     variance: float | None
@@ -35,6 +37,7 @@ class Prediction:
 
 
 def predict(blocks: Sequence[Block], x: Sequence[float], block_id: str | None = None) -> Prediction:
+    """Predict at `x` from the block that takes so many inputs, or from the one named."""
     block = _pick(blocks, len(x), block_id)
     point = as_floats([x], "x")
     with np.errstate(all="ignore"):

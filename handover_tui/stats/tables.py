@@ -43,6 +43,8 @@ _PLAIN = {mark: str.maketrans({mark: ".", group: "", " ": "", "'": ""}) for mark
 
 
 class Sheet(NamedTuple):
+    """The columns of numbers in a file, before a target is chosen."""
+
     numbers: Floats
     names: list[str]
     """Of all the file's columns; empty without a header."""
@@ -53,6 +55,7 @@ class Sheet(NamedTuple):
 
 
 def stamped(path: Path, target: str | None) -> DataFile:
+    """A reference to a file as it is now."""
     status = path.stat()
     return DataFile(
         path=str(path.resolve()), target=target, bytes=status.st_size, modified_ns=status.st_mtime_ns
@@ -60,6 +63,7 @@ def stamped(path: Path, target: str | None) -> DataFile:
 
 
 def read_stamped(file: DataFile) -> Table:
+    """The table in a file, provided that the file has not changed since it was stamped."""
     path = Path(file.path)
     try:
         unchanged = path.is_file() and stamped(path, file.target) == file

@@ -30,6 +30,7 @@ _Rows = Sequence[Sequence[float]]
 
 
 def block_summary(block: Block) -> str:
+    """One line for a list: the family, the sizes and the grade."""
     grade, epsilon = block.guarantee.type, block.guarantee.epsilon
     claim = f"bounded ≤ {epsilon:.3g}" if grade == "bounded" and epsilon is not None else grade
     if gaussian := block.gaussian_linear:
@@ -137,7 +138,7 @@ def _assumptions(block: Block) -> list[str]:
             *stated("L", "Hölder constant L ="),
             *stated("By", "|y| ≤", "from the data"),
             *stated("p_min", "input density ≥"),
-            *["the domain (from the data, unconfirmed)"] * ("domain" in doubtful),
+            *(["the domain (from the data, unconfirmed)"] if "domain" in doubtful else []),
         ]
     return [_quoted(block.guarantee.valid_for)] if block.guarantee.valid_for else []
 
@@ -151,7 +152,8 @@ def _prior(block: Block, brief: bool = False) -> list[str]:
         return [f"prior β ~ N(m0, V0), {one_line(given, 80) if brief else given}"]
     if valid_for.get("prior") != "standard":
         return ["prior β ~ N(0, I) (assumed: the block does not state its prior)"]
-    return ["prior β ~ N(0, I)" + " (default, unconfirmed)" * ("prior" in unconfirmed(block))]
+    mark = " (default, unconfirmed)" if "prior" in unconfirmed(block) else ""
+    return [f"prior β ~ N(0, I){mark}"]
 
 
 def _size(block: Block, size: int) -> str:
@@ -207,11 +209,13 @@ def _cell_lines(body: CellBody) -> list[str]:
 
 
 def matrix_lines(G: _Rows, b: Sequence[float], n: int) -> list[str]:
+    """Moments as the next reader sees them."""
     heading = f"moments of {counted(n, 'row')}: G = XᵀX and b = Xᵀy"
     return [heading, *(f"G[{i}] = {row}" for i, row in enumerate(G)), f"b = {b}"]
 
 
 def demonstration_lines(X: _Rows, y: Sequence[float], n: int, *, exact: bool = True) -> list[str]:
+    """Demonstrations as the next reader sees them, marked as made up."""
     worth = "carry the same information as" if exact else "approximate"
     return [
         f"synthetic demonstrations, not observations; they {worth} the moments of {counted(n, 'row')}",

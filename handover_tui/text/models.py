@@ -10,6 +10,8 @@ from handover_tui.text.display import one_line
 
 
 class Model(BaseModel):
+    """An immutable JSON object."""
+
     # Deferred, so that a command pays only for the models it meets.
     model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
 
@@ -109,6 +111,7 @@ def describe(error: ValidationError, root: type[BaseModel], most: int = 5) -> li
 
 
 def nearest(word: str, known: Iterable[str]) -> str:
+    """A hint at the known key that `word` may stand for."""
     from difflib import get_close_matches
 
     names = list(known)

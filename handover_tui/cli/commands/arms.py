@@ -32,7 +32,7 @@ def command(table: Path, tolerance: float, as_json: bool) -> None:
                 arm["arm"],
                 *(f"{arm[size]:,}" for size in sizes),
                 arm["unit"],
-                "exempt" * (arm["arm"] in BASELINES),
+                "exempt" if arm["arm"] in BASELINES else "",
             )
             for arm in report["arms"]
         ]

@@ -72,7 +72,7 @@ def command(
 
 
 def _show(report: Json) -> None:
-    about = "about " * (report["tokenizer"] == ESTIMATE.name)
+    about = "about " if report["tokenizer"] == ESTIMATE.name else ""
     show(
         f"context {report['context_tokens']:,} tokens, record {about}{report['b_act_tokens']:,}: "
         f"M5 {report['M5_active_compression_factor']:.1f}×, M6 {report['M6_total_memory_factor']:.1f}×"
