@@ -12,6 +12,7 @@ import click
 import pytest
 
 import handover_tui
+from handover_tui import harness
 from tests.released.support import FIRST, HERE, SECOND
 from tests.support import PROGRAM, ROOT, cli, load, run
 
@@ -92,13 +93,23 @@ def mcp_tools():
     }
 
 
-def signature(name):
+def signature(function):
     """Each parameter as `name` or `name=default`, by how it may be passed."""
     found = {"positional": [], "keyword": []}
-    for each in inspect.signature(getattr(handover_tui, name)).parameters.values():
-        spelled = each.name if each.default is each.empty else f"{each.name}={each.default!r}"
+    for each in inspect.signature(function).parameters.values():
+        default = "a function" if inspect.isfunction(each.default) else repr(each.default)
+        spelled = each.name if each.default is each.empty else f"{each.name}={default}"
         found["keyword" if each.kind is each.KEYWORD_ONLY else "positional"].append(spelled)
     return found
+
+
+def takes_as_much(now, then):
+    old, every = {*then["positional"], *then["keyword"]}, {*now["positional"], *now["keyword"]}
+    return (
+        now["positional"][: len(then["positional"])] == then["positional"]
+        and old <= every
+        and all("=" in new for new in every - old)
+    )
 
 
 def test_every_command_takes_the_arguments_and_flags_that_it_took():
@@ -132,15 +143,16 @@ def test_the_mcp_tools_take_the_arguments_that_they_took():
         assert set(found[name]["required"]) <= set(then["required"]), name
 
 
+def test_the_harnesses_keep_their_names_and_signatures():
+    for name, then in RELEASED["harness"].items():
+        assert takes_as_much(signature(getattr(harness, name)), then), name
+
+
 def test_the_python_api_keeps_its_names_and_signatures():
     assert set(RELEASED["api"]["names"]) <= set(handover_tui.__all__)
     assert all(hasattr(handover_tui, name) for name in RELEASED["api"]["names"])
     for name, then in RELEASED["api"]["functions"].items():
-        now = signature(name)
-        assert now["positional"][: len(then["positional"])] == then["positional"], name
-        every = {*now["positional"], *now["keyword"]}
-        assert set(then["keyword"]) <= every, name
-        assert all("=" in new for new in every - {*then["positional"], *then["keyword"]}), name
+        assert takes_as_much(signature(getattr(handover_tui, name)), then), name
     for name, fields in RELEASED["api"]["fields"].items():
         assert set(fields) <= getattr(handover_tui, name).model_fields.keys(), name
     report = handover_tui.validate(FIRST)
