@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support import peer, run, save
+from tests.record.support import peer
+from tests.support import run, save
 
 
 def table(*arms):

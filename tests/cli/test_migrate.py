@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import load, peer, run, save
+from tests.record.support import peer
+from tests.support import load, run, save
 
 OLD = {
     "version": "1.0-KatoKato",

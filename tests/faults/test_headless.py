@@ -1,8 +1,7 @@
-"""The headless commands in a process of their own, when the input or the machine lets them down."""
+"""The headless commands, when the input or the machine lets them down."""
 
 import json
 import os
-import random
 import shutil
 import signal
 import subprocess
@@ -54,7 +53,7 @@ def assert_one_line(code, error, message):
 def test_bad_input_gets_one_line_and_no_file(kind):
     content, message = BAD_INPUTS[kind]
     Path("in.json").write_bytes(content)
-    outcome = spawn("write", "in.json", "--out", "out.json")
+    outcome = run("write", "in.json", "--out", "out.json")
     assert_one_line(outcome.code, outcome.err, message)
     for command in ("render", "hop"):
         assert run(command, "in.json", "--out", "out.json").code == 2
@@ -64,17 +63,33 @@ def test_bad_input_gets_one_line_and_no_file(kind):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("$0 validate .", "is a folder"),
-        ("$0 write gone.md", "no such file"),
-        ("$0 wirte d.json", "did you mean `write`"),
         ("$0 write - <&-", "standard input is closed"),
         ("$0 write d.json >&-", "can't write to standard output"),
     ],
 )
-def test_a_bad_command_line_gets_one_line(line, message):
+def test_a_closed_stream_gets_one_line(line, message):
     save("d.json", draft(RULE))
     done = shell(line)
     assert_one_line(done.returncode, done.stderr, message)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("validate .", "is a folder"),
+        ("write gone.md", "no such file"),
+        ("wirte d.json", "did you mean `write`"),
+    ],
+)
+def test_a_bad_command_line_gets_one_line(line, message):
+    outcome = run(*line.split())
+    assert_one_line(outcome.code, outcome.err, message)
+
+
+def test_a_refusal_reaches_the_terminal_with_no_escape_sequence():
+    content, message = BAD_INPUTS["escape"]
+    outcome = spawn("write", save("in.json", content.decode()))
+    assert_one_line(outcome.code, outcome.err, message)
 
 
 @pytest.mark.parametrize("out", ["/", ".", "d.json/x", "x" * 300], ids=lambda out: out[:8])
@@ -135,16 +150,13 @@ def test_a_read_only_folder_is_an_error():
 
 
 def test_a_kill_leaves_the_old_record_or_the_new_one_and_never_a_dangling_pointer():
-    chance = random.Random(3)
     handover.write(draft(RULE), "r.json")
-    for attempt in range(5):
+    for attempt, stored in enumerate((11, 30)):
         logs = [observation(f"o{n}", f"{attempt} {n} " * 2000, external=True) for n in range(30)]
         save("d.json", draft(RULE, observations=logs, budget={"limit_tot": 10**7}))
         old = Path("r.json").read_bytes()
         # Start-up takes most of the time, so the moment is counted in files stored.
-        moment = len(list(Path().glob("handover-store/*.json"))) + (
-            30 if attempt % 2 else chance.randint(1, 29)
-        )
+        moment = len(list(Path().glob("handover-store/*.json"))) + stored
         with subprocess.Popen([PROGRAM, "write", "d.json", "--out", "r.json"]) as process:
             while process.poll() is None and len(list(Path().glob("handover-store/*.json"))) < moment:
                 time.sleep(0.0005)

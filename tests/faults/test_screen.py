@@ -9,7 +9,7 @@ from handover_tui.system.config import user_config_path
 from handover_tui.system.folders import state_folder
 from scripts.kills import kill_during_add, kill_during_edits, kill_during_export
 from scripts.terminal import Terminal
-from tests.review.support import desk_for
+from tests.review.support import handoff_for
 from tests.support import PROGRAM, draft, entry, save
 
 COMMAND = [PROGRAM, "draft.json", "--out", "out/X.json"]
@@ -27,9 +27,9 @@ def sorted_on(terminal):
 
 
 @pytest.mark.parametrize("kill", [kill_during_edits, kill_during_export, kill_during_add])
-@pytest.mark.parametrize("seed", range(2))
-def test_kill_9_leaves_whole_files_and_loses_at_most_the_last_second(kill, seed, tmp_path):
-    assert kill(tmp_path, seed).faults == []
+def test_kill_9_leaves_whole_files_and_loses_at_most_the_last_second(kill, tmp_path):
+    """One round of each. `python -m scripts.kills` runs many."""
+    assert kill(tmp_path, seed=1).faults == []
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_a_closed_terminal_or_a_shutdown_keeps_the_last_edit(end):
         sorted_on(terminal)
         end(terminal)
         assert terminal.exit_code() == 1
-    assert desk_for("draft.json").autosave.load().draft.exact[0].kind == "decision"
+    assert handoff_for("draft.json").autosave.load().draft.exact[0].kind == "decision"
 
 
 def test_a_full_disk_is_reported_and_leaves_no_part_of_a_record(monkeypatch):
@@ -55,7 +55,7 @@ def test_a_full_disk_is_reported_and_leaves_no_part_of_a_record(monkeypatch):
         terminal.process.terminate()
         terminal.exit_code()
     assert not list(Path().glob("out/*"))
-    assert desk_for("draft.json").autosave.load().draft.exact[0].kind == "decision"
+    assert handoff_for("draft.json").autosave.load().draft.exact[0].kind == "decision"
 
 
 def test_where_edits_cannot_be_saved_it_says_so_and_asks_before_they_are_lost():
@@ -80,11 +80,12 @@ def test_a_folder_that_cannot_be_written_lets_the_reviewer_choose_another():
     assert Path("Y.note.txt").is_file()
 
 
-@pytest.mark.parametrize("broken", ["config", "autosave"])
-def test_a_corrupt_file_of_ours_is_named_and_the_review_goes_on(broken):
-    save(user_config_path() if broken == "config" else desk_for("draft.json").autosave.path, "{ nonsense")
+def test_corrupt_files_of_ours_are_named_and_the_review_goes_on():
+    save(handoff_for("draft.json").autosave.path, "{ nonsense")
+    save(user_config_path(), "{ nonsense")
     with Terminal(COMMAND, size=(200, 40)) as terminal:
         terminal.wait_for("unsorted")
-        terminal.wait_for("config.toml is ignored" if broken == "config" else "can't be read, and are kept")
+        terminal.wait_for("config.toml is ignored")
+        terminal.wait_for("can't be read, and are kept")
         terminal.press("ds\r")
         assert terminal.exit_code() == 0

@@ -3,7 +3,8 @@ import pytest
 from handover_tui.harness import bern
 from handover_tui.stats.harness_reports import Dot, dot_plot
 from handover_tui.stats.harnesses import interval
-from tests.support import peer, run
+from tests.record.support import peer
+from tests.support import run
 
 NAMES = ["gauss", "cell", "bern", "sep"]
 

@@ -3,6 +3,7 @@
 import io
 import json
 from contextlib import redirect_stderr, redirect_stdout
+from functools import cache
 from hashlib import sha256
 from importlib.metadata import distribution, entry_points
 from pathlib import Path
@@ -50,13 +51,18 @@ def failures(record, contents=None, previous=None):
     return {result.check: " ".join(result.messages) for result in results if not result.ok}
 
 
+@cache
+def _peers_main():
+    (script,) = entry_points(group="console_scripts", name="handoverai")
+    return script.load()
+
+
 def peer(*words):
     """The peer's command line, called in this process to spare its start-up. It stays a black box."""
-    (script,) = entry_points(group="console_scripts", name="handoverai")
     out, err = io.StringIO(), io.StringIO()
     with patch("sys.argv", ["handoverai", *map(str, words)]), redirect_stdout(out), redirect_stderr(err):
         try:
-            code = script.load()()
+            code = _peers_main()()
         except SystemExit as stop:
             code = stop.code
     return Outcome(code or 0, out.getvalue(), err.getvalue())

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from tests.record.support import peer
 from tests.stats.support import draft_of, linear_rows, textbook
-from tests.support import entry, load, peer, run, save
+from tests.support import entry, load, run, save
 
 ROWS = "synthetic_demonstrations"
 X, y = linear_rows(0, 60, 3)

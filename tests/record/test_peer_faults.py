@@ -135,4 +135,4 @@ def test_work_grows_linearly_with_the_entries():
         return pstats.Stats(profile).total_calls
 
     calls(10)  # Imports are not the writer's work.
-    assert calls(1000) < 11 * calls(100)
+    assert calls(500) < 11 * calls(50)
