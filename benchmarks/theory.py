@@ -1,4 +1,4 @@
-"""The guarantees against seeded measurements, as the table in docs/statistics.md."""
+"""The guarantees against seeded measurements."""
 
 import numpy as np
 
