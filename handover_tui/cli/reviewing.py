@@ -5,24 +5,23 @@ from typing import TYPE_CHECKING
 
 from handover_tui.cli.common import show, warn
 from handover_tui.project.records import shown_path
-from handover_tui.review.desk import Desk, Setup
+from handover_tui.review.handoff import Handoff
 from handover_tui.system.config import Config
 from handover_tui.system.terminal import require_terminal
 
 if TYPE_CHECKING:
-    from handover_tui.review.export import Exported
+    from handover_tui.review.sign_off import Exported
 
 
-def review_on_screen(setup: Setup, config: Config) -> None:
+def review_on_screen(handoff: Handoff, config: Config) -> None:
     """Exits 1 if the review is left without a sign-off."""
     require_terminal()
     from handover_tui.app import run
     from handover_tui.screens.review import ReviewScreen
 
-    desk = Desk(setup)
-    exported = run(lambda: ReviewScreen(desk), config)
+    exported = run(lambda: ReviewScreen(handoff), config)
     if exported is None:
-        if desk.review.edited and desk.autosave and desk.autosave.path.exists():
+        if handoff.review.edited and handoff.autosave and handoff.autosave.path.exists():
             warn("left without a sign-off; open the file again to restore your edits")
         sys.exit(1)
     report_export(exported)

@@ -5,7 +5,8 @@ from handover_tui.outputs.escaping import fence_for, markdown_text
 from handover_tui.outputs.outline import Line, Section
 from handover_tui.record.model import Record
 from handover_tui.record.reading import CheckedRecord
-from handover_tui.record.vocabulary import SIGN_OFF_OP, Presentation
+from handover_tui.record.vocabulary import SIGN_OFF_OP
+from handover_tui.stats.model import Presentation
 from handover_tui.text.display import visible
 
 MARKER = "<!-- handover-tui markdown 1 -->"

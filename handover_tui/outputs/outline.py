@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from handover_tui.outputs.statistics import block_lines
 from handover_tui.record.model import Entry, Observation, Pointer, Record
 from handover_tui.record.reading import CheckedRecord
 from handover_tui.record.transforms import sign_off_of
@@ -14,9 +13,10 @@ from handover_tui.record.vocabulary import (
     UNKNOWN_SOURCE,
     UNSORTED,
     UNSPECIFIED,
-    Presentation,
     default_status,
 )
+from handover_tui.stats.model import Presentation
+from handover_tui.stats.wording import block_lines
 from handover_tui.text.display import one_line
 
 BINDING = "Binding entries"

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from handover_tui.outputs import outline
 from handover_tui.outputs.outline import Line, Section
 from handover_tui.record.reading import CheckedRecord
-from handover_tui.record.vocabulary import Presentation
+from handover_tui.stats.model import Presentation
 from handover_tui.text.display import visible
 
 CONTINUED = "  | "

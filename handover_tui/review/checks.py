@@ -53,7 +53,7 @@ class Checks:
         if review.read_only:
             return in_order(review, [*_secrets(review), *_continuity(review), *slow])
         quick = quick_findings(review)
-        if sizes and not review.plan.ruler.additive:
+        if sizes and not review.plan.counter.additive:
             quick += _over_limit(review, *sizes)
         return in_order(review, [*quick, *slow, *_surroundings(self._handoff)])
 
@@ -155,7 +155,7 @@ def _statistics(review: Review) -> Iterator[Finding]:
 
 def _size(review: Review) -> Iterator[Finding]:
     plan = review.plan
-    if plan.ruler.additive:
+    if plan.counter.additive:
         yield from _over_limit(review, plan.in_unit.b_act, plan.in_unit.b_tot)
     if plan.left_out:
         keys = [key for key, piece in plan.selected.items() if piece is None and key in review.items]

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from handover_tui.record.base import describe
 from handover_tui.record.draft import (
     DraftBudget,
     DraftEntry,
@@ -32,6 +31,7 @@ from handover_tui.record.vocabulary import (
 from handover_tui.review.session import Edit, Review
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import counted
+from handover_tui.text.models import describe
 from handover_tui.text.secrets import Secret, redactor
 
 REVIEWER_SOURCE = "reviewer"

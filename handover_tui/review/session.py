@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from handover_tui.record.draft import Draft, DraftEntry, Item
 from handover_tui.record.planner import Plan, Planner, Sizes
 from handover_tui.record.redaction import secrets_in
-from handover_tui.record.ruler import Ruler
+from handover_tui.record.sizes import SizeCounter
 from handover_tui.record.vocabulary import UNKNOWN_SOURCE
 from handover_tui.record.writer import prepared
 from handover_tui.system.errors import HandoverError
@@ -207,7 +207,9 @@ class Review:
     def apply(self, edit: Edit) -> None:
         self.require_draft()
         if edit.header is not None:
-            Ruler.of(edit.header.budget.unit, edit.header.budget.tokenizer)  # Refuse before anything changes.
+            SizeCounter.of(
+                edit.header.budget.unit, edit.header.budget.tokenizer
+            )  # Refuse before anything changes.
         inverse = self._put(edit)
         if self._tentative is not None:
             self._tentative.append(inverse)

@@ -10,7 +10,7 @@ from handover_tui.outputs import outline
 from handover_tui.outputs.markdown import render_markdown
 from handover_tui.outputs.prompt import render_prompt
 from handover_tui.record.reading import read_record
-from handover_tui.record.vocabulary import Presentation
+from handover_tui.stats.model import Presentation
 from handover_tui.system.errors import HandoverError
 
 

@@ -9,7 +9,7 @@ from handover_tui.cli.inputs import load_input, settings
 from handover_tui.cli.reviewing import review_on_screen
 from handover_tui.outputs.hosts import HOSTS
 from handover_tui.project.records import Destination
-from handover_tui.review.desk import Setup
+from handover_tui.review.handoff import Handoff, ReviewOptions
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.folders import project_root
 from handover_tui.system.identity import default_reviewer
@@ -50,9 +50,7 @@ def command(
         raise HandoverError(
             f"--source needs an agent's log or a chat, and {conversation.name} is a {conversation.kind}"
         )
-    setup = Setup(
-        source,
-        draft,
+    chosen = ReviewOptions(
         root,
         reviewer=" ".join(
             (reviewer or default_reviewer(config, root)).encode("utf-8", "replace").decode().split()
@@ -64,4 +62,4 @@ def command(
         log=conversation,
         host=next((HOSTS[target] for target in targets if target in HOSTS), None),
     )
-    review_on_screen(setup, config)
+    review_on_screen(Handoff(source, chosen, draft), config)

@@ -1,3 +1,0 @@
-"""Moved to `edits`."""
-
-from handover_tui.review.edits import *  # noqa: F403
