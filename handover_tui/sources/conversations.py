@@ -12,7 +12,7 @@ from handover_tui.sources.json_lines import NOT_JSON, JsonLines
 from handover_tui.sources.readers import readers
 from handover_tui.sources.readers.base import Reader, Reading, Shape, tables
 from handover_tui.sources.source import Conversation, ExcerptLine, Request, Source
-from handover_tui.sources.turns import Turn, place_of
+from handover_tui.sources.turns import Turn, passages_of, place_of
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.limits import MAX_DOCUMENT_BYTES, MAX_ITEMS
 from handover_tui.text.display import counted, one_line
@@ -165,9 +165,9 @@ def _from_listed(lines: JsonLines, request: Request) -> Source:
 def _held(reader: Reader, reading: Reading, turns: Iterable[Turn], request: Request) -> Source:
     held = _Held(request.name, turns)
     if reader.kind is None:
-        from handover_tui.sources.extraction.support import is_support
+        from handover_tui.judge.offline.support import is_support
 
-        reader = reader._replace(kind="support" if is_support(held.all) else "log")
+        reader = reader._replace(kind="support" if is_support(list(passages_of(held.all))) else "log")
     return _source(reader, reading, held.all, held, request)
 
 
@@ -177,13 +177,13 @@ def _source(
     summary = ""
     support = request.as_support or reader.kind == "support"
     if support:
-        from handover_tui.sources.extraction.support import draft_support
+        from handover_tui.sources.support import draft_support
 
-        draft = draft_support(_Held(request.name, turns).all, reading, request)
+        drafted = draft_support(_Held(request.name, turns).all, reading, request)
     else:
-        from handover_tui.sources.extraction.log import draft_log
+        from handover_tui.sources.logs.draft import draft_log
 
-        draft, summary = draft_log(turns, reading, request)
+        drafted, summary = draft_log(turns, reading, request)
     if reading.skipped:
         causes = ", ".join(f"{count:,} {cause}" for cause, count in reading.skipped.items())
         unit = "line" if reader.shape == "lines" or NOT_JSON in reading.skipped else "message"
@@ -192,10 +192,12 @@ def _source(
     return Source(
         request.name,
         reader.name,
-        draft.logging("import", note, lossy=True),
+        drafted.draft.logging("import", note, lossy=True),
         request.path,
         notices=tuple(f"{request.name}: {notice}" for notice in reading.notices),
         kind="support" if support else "log",
         conversation=conversation,
         summary=summary,
+        passages=drafted.passages,
+        verdicts=drafted.verdicts,
     )

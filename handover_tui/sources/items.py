@@ -1,7 +1,6 @@
 """Gathers a draft's items, and keeps them within the draft's limits."""
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from handover_tui.record.draft import Draft, DraftEntry, DraftObservation, DraftSource, DraftTask, ReviewLog
@@ -11,7 +10,6 @@ from handover_tui.sources.source import Request
 from handover_tui.text.sentences import split_sentences
 
 LONGEST_INLINE = 600
-_LIST_ITEM = re.compile(r"(?:[-*•+]|\d{1,3}[.)]) +")
 _LONGEST_STORED = 60_000
 
 
@@ -25,15 +23,19 @@ class Items:
     def __len__(self) -> int:
         return len(self._entries) + len(self._observations)
 
-    def move_to_end(self, why: str) -> None:
-        """The entries suggested for this reason. Order is rank in the escalation note."""
-        self._entries.sort(key=lambda entry: entry.why == why)
-
     def statements(self) -> list[str]:
         return [f"{entry.statement} {entry.rationale or ''}" for entry in self._entries]
 
     def entry(
-        self, kind: Any, statement: str, ref: str, why: str, *, rationale: str = "", blocking: bool = False
+        self,
+        kind: Any,
+        statement: str,
+        ref: str,
+        why: str,
+        *,
+        rationale: str = "",
+        blocking: bool = False,
+        one_step: bool = False,
     ) -> None:
         self._entries.append(
             DraftEntry(
@@ -42,6 +44,7 @@ class Items:
                 source=DraftSource(ref=ref),
                 rationale=rationale or None,
                 blocking=blocking,
+                one_step=one_step,
                 state="suggested" if kind else "given",
                 why=why,
             )
@@ -99,16 +102,6 @@ def ends_of(text: str, most: int = _LONGEST_STORED) -> str:
         return text
     gap = f"[… {len(text) - most:,} characters are only in the log …]"
     return f"{text[: most // 2]}\n{gap}\n{text[-most // 2 :]}"
-
-
-def items_under(heading: Callable[[str], object], text: str) -> Iterator[str]:
-    """The items of each list whose lead-in line is such a heading."""
-    inside = False
-    for line in filter(None, map(str.strip, text.split("\n"))):
-        if not (item := _LIST_ITEM.match(line)):
-            inside = len(line) < 60 and bool(heading(line))
-        elif inside:
-            yield line[item.end() :]
 
 
 def sentences(text: str) -> Iterator[str]:

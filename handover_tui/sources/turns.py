@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from handover_tui.text.passages import Outcome, Passage
-from handover_tui.text.sentences import split_sentences
 
 Speaker = Literal["human", "agent", "tool", "machine"]
 """Who really spoke. `human` is the user or customer; `machine` is a harness, even in the user's role."""
@@ -27,6 +27,13 @@ ASIDE = "aside"
 
 NO_ARGUMENTS: Mapping[str, Any] = MappingProxyType({})
 
+_LONGEST_TYPED = 1500
+_MARKED_UP = re.compile(r"^(?:#{1,4} |---|\|)|\*\*", re.MULTILINE)
+_OUTPUT_LINE = re.compile(
+    r"[ \t]{0,40}(?:[$❯⎿│|⏺{}]|at \S{1,200} ?\(|File \"|\d{4}-\d\d-\d\d[T ]\d|\S{1,200}:\d{1,6}:|"
+    r"\w{0,40}(?:Error|error|ERROR|panic|fatal):)"
+)
+
 
 class Turn(NamedTuple):
     speaker: Speaker
@@ -42,6 +49,12 @@ class Turn(NamedTuple):
     def place(self) -> int:
         """The first line, or the turn's number."""
         return place_of(self.ref)
+
+    @property
+    def question(self) -> str:
+        """What the human's words reply to, where that is known."""
+        asked = self.arguments.get("question") if self.kind not in ("call", "result") else None
+        return asked if type(asked) is str else ""
 
     @property
     def outcome(self) -> Outcome:
@@ -66,20 +79,49 @@ def place_of(ref: str) -> int:
     return int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 12 else 0
 
 
-_LINE = re.compile(r"^[^\S\n]*+(?:([-*•+]|\d{1,3}[.)]) +)?(.+)", re.MULTILINE)
-
-
 def passages_of(turns: Iterable[Turn]) -> Iterator[Passage]:
     """A call or a result is one passage. `block` is the position of the turn."""
+    from handover_tui.sources.markdown import note_passages  # Drafts and records need no parser.
+
     for block, turn in enumerate(turns):
-        if turn.kind in ("call", "result"):
+        if turn.kind == "call" or turn.kind == "result":
             yield Passage(
                 turn.text, turn.ref, turn.kind, turn.speaker, 0, len(turn.text), block,
                 tool=turn.tool, outcome=turn.outcome,
             )  # fmt: skip
             continue
-        for line in _LINE.finditer(turn.text):
-            for start, end in split_sentences(line[2]):
-                start, end = line.start(2) + start, line.start(2) + end
-                text = turn.text[start:end]
-                yield Passage(text, turn.ref, "sentence", turn.speaker, start, end, block, tool=turn.tool)
+        pasted = _pasted_middle(turn.text) if turn.speaker == "human" else range(0)
+        for passage in note_passages(turn.text, "", typed=True):
+            yield replace(
+                passage,
+                ref=turn.ref,
+                speaker=turn.speaker,
+                block=block,
+                parent=None,
+                lead_in=passage.lead_in or turn.question,
+                tool=turn.tool,
+                said_as="message" if turn.kind == "rewind" else turn.kind,
+                quoted=passage.quoted or passage.start in pasted or _is_output(turn, passage),
+            )
+
+
+def _is_output(turn: Turn, passage: Passage) -> bool:
+    """Whether its line opens as a terminal's, a stack trace's or a log file's does."""
+    line_start = turn.text.rfind("\n", 0, passage.start) + 1
+    return turn.speaker == "human" and bool(_OUTPUT_LINE.match(turn.text, line_start))
+
+
+def _pasted_middle(text: str) -> range:
+    """A long, formatted middle between a few plain words is somebody else's text."""
+    if len(text) <= _LONGEST_TYPED:
+        return range(0)
+    first = text.partition("\n\n")[0]
+    if len(first) > _LONGEST_TYPED:
+        first = text.partition("\n")[0]
+    introduced = first.rstrip().endswith(":") or _MARKED_UP.search(text, len(first), len(first) + 4000)
+    if not introduced or first.startswith("#"):
+        return range(0)
+    last = text.rpartition("\n\n")[2]
+    if len(last) > 400 or _MARKED_UP.search(last):
+        last = ""
+    return range(len(first), len(text) - len(last))

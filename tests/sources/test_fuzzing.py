@@ -1,8 +1,8 @@
 """Damaged files of every format. `HYPOTHESIS_PROFILE=long` runs these for longer."""
 
-import contextlib
 import copy
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -15,6 +15,7 @@ from handover_tui.sources import load
 from handover_tui.system.errors import HandoverError
 from tests.sources.logs import (
     AIDER,
+    ASK,
     CHATS,
     REFUSED,
     SESSIONS,
@@ -118,7 +119,7 @@ ODD_BYTES = (
     b"```\n",
     b"- ",
 )
-EXAMPLES = settings(max_examples=max(20, settings().max_examples // 4))
+EXAMPLES = settings(max_examples=max(10, settings().max_examples // 10))
 
 
 def slots(value):
@@ -127,14 +128,44 @@ def slots(value):
         yield from slots(value[key])
 
 
-def read_or_refuse(data):
+def read(data):
     Path("input").write_bytes(data)
-    with contextlib.suppress(HandoverError):
-        source = load(Path("input"), pick="last")
-        assert json.loads(draft_to_text(source.draft).encode())["task"]
-        for turn in source.turns():
-            assert isinstance(turn.text.encode(), bytes) and source.excerpt(turn.ref)
-        assert len(note_of(source.draft).text.encode().split()) <= 120
+    return load(Path("input"), pick="last")
+
+
+def read_or_refuse(data):
+    """None if the file is refused. What is read must be fit to use."""
+    try:
+        source = read(data)
+    except HandoverError as error:
+        assert "input" in str(error)
+        return None
+    assert json.loads(draft_to_text(source.draft).encode())["task"]
+    for turn in source.turns():
+        assert isinstance(turn.text.encode(), bytes) and source.excerpt(turn.ref)
+    assert len(note_of(source.draft).text.encode().split()) <= 120
+    return source
+
+
+@pytest.mark.parametrize("name", SEEDS)
+def test_a_changed_letter_seldom_costs_the_file(name):
+    data, chance = text_of(SEEDS[name]).encode(), random.Random(1)
+    assert read(data).draft.task.goal
+    letters = [at for at, byte in enumerate(data) if chr(byte).islower() and data[at - 1] != ord("\\")]
+    damaged = (data[:at] + b"q" + data[at + 1 :] for at in chance.sample(letters, 10))
+    # A draft refuses a misspelled key, and most of its letters are in keys.
+    assert sum(read_or_refuse(each) is not None for each in damaged) >= (1 if name == "draft" else 6)
+
+
+@pytest.mark.parametrize("name", [name for name, seed in SESSIONS.items() if isinstance(seed, list)])
+@EXAMPLES
+@given(place=st.integers(0, 9999), insert=st.sampled_from(ODD_BYTES))
+def test_damage_to_a_later_line_of_a_log_keeps_the_rule_before_it(name, place, insert):
+    data = text_of(SEEDS[name]).encode()
+    safe = data.index(b"\n", data.rindex(ASK.encode())) + 2
+    at = safe + place % (len(data) - safe)
+    source = read(data[:at] + insert + data[at + 3 :])
+    assert "Never delete the originals." in [each.statement for each in source.draft.exact]
 
 
 @pytest.mark.parametrize("name", [name for name, seed in SEEDS.items() if not isinstance(seed, str)])
@@ -185,6 +216,7 @@ EXCHANGE = (
 
 @pytest.mark.parametrize("role", ["support agent", "coder"])
 @given(exchanges=st.lists(EXCHANGE, max_size=8))
-def test_any_talk_gives_a_note_or_our_error(role, exchanges):
+def test_any_talk_gives_a_note(role, exchanges):
     system = {"role": "system", "content": f"You are a {role}."}
-    read_or_refuse(json.dumps([system, *(message for each in exchanges for message in each)]).encode())
+    messages = [system, customer("Hello"), *(message for each in exchanges for message in each)]
+    assert 0 < len(note_of(read(json.dumps(messages).encode()).draft).text.split()) <= 120

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from handover_tui.sources.readers.base import Reader, Reading, call_turn, has_failed, result_turn
-from handover_tui.sources.readers.html_text import plain_text
+from handover_tui.sources.readers.help_desks import plain_text
 from handover_tui.sources.readers.voices import user_turns
 from handover_tui.sources.turns import Turn
 

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from handover_tui.sources.extraction import log_cues as cues
 from handover_tui.sources.items import Items, clipped, ends_of
 from handover_tui.sources.readers.base import Reading, gist, identifier, string, tables
 from handover_tui.sources.turns import Turn
@@ -36,21 +35,48 @@ _FRAMING = re.compile(
     r"(?i)exit code:? -?\d+$|command: |chunk id|wall time|process (?:exited|group)|original token|output:$|"
     r"directory: |error: \(none\)|signal: |background pids|traceback \(most"
 )
-_MOST_FAILURES, _MOST_ERRORS, _MOST_FILES, _MOST_COMMITS, _MOST_TODOS = 10, 3, 25, 5, 15
+_TEST_COMMAND = re.compile(
+    r"(?:\S+=\S+ )*(?:timeout \d+ |time |(?:uv|poetry|pdm|pipenv|hatch) run |npx |pnpm exec |bundle exec "
+    r"|\S*python[\d.]* -m )*\S*(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|gotestsum"
+    r"|bats|(?:go|cargo|npm|pnpm|yarn|bun|deno|make|just|mise|task|mvn|gradlew?|dotnet|swift|mix|rake"
+    r"|rails|flutter|playwright|zig build|manage\.py)(?: run| -\S+)* (?:test|nextest)\S*)(?![^\W_])"
+)
+# These exit 1 when they merely find nothing, and looking for a missing file is no attempt at anything.
+_LOOKING = re.compile(
+    r"(?:grep|rg|ag|find|fd|ls|cat|head|tail|sed -n|nl|wc|which|command -v|type|test|\[|diff|stat|pgrep|echo"
+    r"|git (?:diff|grep|show|log|blame))(?![^\W_])"
+)
+# The hosts' messages for an agent's slips with its tools.
+_SLIP = re.compile(
+    r"(?i)sibling tool call errored|has not been read yet|string to replace not found|modified since read"
+    r"|inputvalidationerror|found \d+ matches of the string|no changes to make|exceeds maximum allowed"
+    r"|apply_patch verification failed|(?:interrupted|aborted) by user"
+)
+_MOST_MENDED, _MOST_FILES, _MOST_COMMITS, _MOST_TODOS = 10, 25, 5, 15
 _MOST_TRACKED = 500
 
 
 @dataclass
-class _Failure:
+class Failure:
     what: str
     result: Turn
     times: int = 0
     fixed_at: str = ""
 
+    @property
+    def error(self) -> str:
+        line = _error_line(self.result.text)
+        return f"{line} ({self.times} times)" if self.times > 1 else line
+
+    def turns(self) -> list[Turn]:
+        """The call and its error, without the rest of the output."""
+        call = Turn("agent", clipped(self.what, 200), self.result.ref, "call", self.result.tool)
+        return [call, self.result._replace(text=self.error)]
+
 
 class Work:
     def __init__(self) -> None:
-        self._failures: dict[tuple[str, str], _Failure] = {}
+        self._failures: dict[tuple[str, str], Failure] = {}
         self._files: dict[str, str] = {}
         self._commits: dict[str, tuple[str, str]] = {}
         self._links: dict[str, str] = {}
@@ -135,37 +161,26 @@ class Work:
         if not result.failed:
             if key in self._failures and not self._failures[key].fixed_at:
                 self._failures[key].fixed_at = result.ref
-        elif what and not cues.SLIP(result.text[:200]):
+        elif what and not _SLIP.search(result.text, 0, 200):
             earlier = self._failures.pop(key, None)
             result = result._replace(text=ends_of(result.text), arguments={})
-            self._failures[key] = _Failure(what, result, (earlier.times if earlier else 0) + 1)
+            self._failures[key] = Failure(what, result, (earlier.times if earlier else 0) + 1)
             if len(self._failures) > _MOST_TRACKED:
                 del self._failures[next(iter(self._failures))]
 
-    def add_failures(self, items: Items) -> int:
-        """The latest first. Returns how many that never worked were left out."""
-        failures = list(reversed(self._failures.values()))
-        standing = [failure for failure in failures if not failure.fixed_at]
-        for failure in standing[:_MOST_FAILURES]:
-            outcome = _error_line(failure.result.text) + f" ({failure.times} times)" * (failure.times > 1)
-            why = "it failed, and did not work later"
-            items.entry(
-                "rejected_option", clipped(failure.what, 200), failure.result.ref, why, rationale=outcome
-            )
-        for failure in standing[:_MOST_ERRORS]:
-            output = failure.result.text.strip()
-            if len(output) > len(_error_line(output)) + 40:
-                items.output(
-                    f"{clipped(failure.what, 200)}\n{output}", failure.result.ref, "unresolved_error"
-                )
-        if mended := [failure for failure in failures if failure.fixed_at][:_MOST_FAILURES]:
+    def standing_failures(self) -> list[Failure]:
+        """The calls that failed and did not work later, the latest first."""
+        return [failure for failure in reversed(self._failures.values()) if not failure.fixed_at]
+
+    def add_mended_failures(self, items: Items) -> None:
+        failures = reversed(self._failures.values())
+        if mended := [failure for failure in failures if failure.fixed_at][:_MOST_MENDED]:
             lines = (
                 f"{clipped(each.what, 120)} failed ({_error_line(each.result.text)}), "
                 f"then worked at {each.fixed_at}"
                 for each in mended
             )
             items.background("\n".join(lines), mended[0].result.ref, "failures that were overcome")
-        return len(standing[_MOST_FAILURES:])
 
     def add_next_actions(self, items: Items) -> bool:
         waiting = [
@@ -219,9 +234,9 @@ def _parsed(command: str) -> tuple[str, str, bool]:
     script = command.partition("<<")[0]
     steps = [step.partition(" |")[0].replace("2>&1", "").strip() for step in _STEP_END.split(script)]
     steps = [step for step in steps if step and not step.startswith(("cd ", "#"))]
-    test = next((step for step in steps if cues.TEST_COMMAND(step[:200])), "")
+    test = next((step for step in steps if _TEST_COMMAND.match(step[:200])), "")
     plain = " && ".join(steps) if "\n" not in command else command
-    return plain, test, all(cues.LOOKING(step[:20]) or step.startswith("echo ") for step in steps)
+    return plain, test, all(map(_LOOKING.match, steps))
 
 
 def _error_line(output: str) -> str:

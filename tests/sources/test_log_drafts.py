@@ -1,7 +1,7 @@
 import pytest
 
 from handover_tui.record.writer import write
-from handover_tui.sources.extraction import log
+from handover_tui.sources.logs import draft as log
 from tests.sources.logs import ASK, REFUSED, assistant, claude, entries, facts, use, user
 
 
