@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import cast
 
-from handover_tui.judge.offline.cues import classify, is_question, own_cue, rule_cue
+from handover_tui.judge.offline.cues import classify, cue_among, cues_in, is_question, own_cue, rule_among
 from handover_tui.judge.offline.negation import NEGATION
 from handover_tui.judge.offline.phrases import Phrases
 from handover_tui.judge.protocol import Label, Verdict
@@ -176,7 +176,9 @@ def _sentence(text: str, cues: Mapping[str, list[str]]) -> Verdict:
     question = is_question(text)
     if question and not _ASKING(text):
         return _BACKGROUND
-    rule = rule_cue(text)
+    hits = cues_in(text)
+    cue = cue_among(hits, text)
+    rule = rule_among(cue, hits, text)
     if rule and rule.hard:
         return Verdict(cast(Label, rule.kind), _HARD, why=rule.why, blocking=True)
     if phrase := _PROHIBITION(text):
@@ -186,7 +188,7 @@ def _sentence(text: str, cues: Mapping[str, list[str]]) -> Verdict:
         return Verdict("prohibition", _HARD, why=f'cue "{phrase}"', blocking=True)
     if phrase := _STANDING(text):
         return Verdict("constraint", _CHOSEN, why=f'cue "{phrase}"')
-    if (cue := rule or classify(text)) and cue.kind:
+    if (cue := rule or cue) and cue.kind:
         return Verdict(cast(Label, cue.kind), _STATED, why=cue.why)
     if phrase := _DECISION(text):
         return Verdict("decision", _STATED, why=f'cue "{phrase}"')
