@@ -16,8 +16,6 @@ from handover_tui.stats.model import Block
 from handover_tui.system.limits import MAX_ITEMS
 from handover_tui.text.models import Closed, Number, Open, Size
 
-__all__ = ["Block"]
-
 
 class LaterInputLaw(Closed):
     description: str

@@ -130,11 +130,6 @@ class Plan:
     part_bytes: Mapping[str, int]
     """`b_act` by part: exact, stat, residual and frame."""
 
-    @property
-    def ruler(self) -> SizeCounter:
-        """The old name of `counter`."""
-        return self.counter
-
     def piece(self, key: int) -> Piece | None:
         """The piece of the item under `key`; None if it was left out."""
         return self.fixed.get(key) or self.selected.get(key)

@@ -13,7 +13,6 @@ Reason = Literal[
     "not_covered_by_stat", "counterexample", "open_issue_reference", "unresolved_error", "mandatory"
 ]
 Unit = Literal["bytes", "tokens", "bits"]
-Presentation = Literal["matrix", "synthetic_demonstrations"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 RULE_KINDS: tuple[Kind, ...] = ("prohibition", "constraint", "permission")

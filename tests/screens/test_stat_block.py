@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from handover_tui.app import HandoverApp
-from handover_tui.review.desk import Desk, Setup
+from handover_tui.review.handoff import Handoff, ReviewOptions
 from handover_tui.screens.review import ReviewScreen
 from handover_tui.screens.stat_block import StatBlockScreen, _typed
 from handover_tui.screens.stat_data import StatDataDialog
@@ -12,6 +12,7 @@ from handover_tui.sources import load
 from handover_tui.stats.model import GaussianInput
 from handover_tui.system.config import Config
 from handover_tui.system.errors import HandoverError
+from tests.screens.driving import settle, type_keys
 from tests.stats.support import csv_of, draft_of, linear_rows
 from tests.support import draft, entry, run, save
 
@@ -27,8 +28,8 @@ CELLS = {
 
 def app_for(document):
     source = load(document if isinstance(document, Path) else save("d.json", document))
-    desk = Desk(Setup(source, source.draft, Path.cwd(), "Ines", "approx-4-bytes-per-token", autosaves=False))
-    return HandoverApp(lambda: ReviewScreen(desk), Config(reviewer="Ines"))
+    options = ReviewOptions(Path.cwd(), "Ines", "approx-4-bytes-per-token", autosaves=False)
+    return HandoverApp(lambda: ReviewScreen(Handoff(source, options)), Config(reviewer="Ines"))
 
 
 def shown(app):
@@ -36,11 +37,11 @@ def shown(app):
 
 
 async def press(pilot, *keys):
+    """A word that is not a key's name is typed."""
+    await settle(pilot)
     for key in keys:
-        await pilot.press(*([key] if key in ("enter", "left", "right", "tab", "escape", "delete") else key))
-        while any(not worker.is_finished for worker in pilot.app.workers):
-            await pilot.pause(0.01)
-    await pilot.pause()
+        await type_keys(pilot, [key] if key in ("enter", "left", "right", "tab", "escape", "delete") else key)
+        await settle(pilot)
 
 
 @pytest.mark.parametrize(
