@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from handover_tui.record.vocabulary import Kind
+from handover_tui.system.errors import HandoverError
 from handover_tui.text.passages import Passage
 
 Genre = Literal["note", "log", "support"]
@@ -45,6 +46,8 @@ class Verdict:
     """The passages without which it would be misread: a heading, a lead-in, a referent or a question."""
     span: tuple[int, int] | None = None
     """The part of its text that the label is about, if not all of it."""
+    reason: tuple[int, int] | None = None
+    """The part of its own text that gives its reason or outcome, if the item is to keep that apart."""
     contradicts: int | None = None
 
 
@@ -58,6 +61,8 @@ class Statement:
     """The words around it where it was said."""
     among: range | None = None
     """The positions of the passages to search, if not all. So one call can search in both directions."""
+    beside: frozenset[int] = frozenset()
+    """The passages that already stood beside it where it was said. They are no rewording of it."""
     is_claim: bool = False
     """A handoff says it, and the passages are the log that should bear it out."""
 
@@ -84,8 +89,12 @@ class Relation:
     why: str = ""
 
 
+class JudgeError(HandoverError):
+    """The judge could not answer. The input is not at fault, and nothing may pass as checked."""
+
+
 class Judge(Protocol):
-    """Either call raises `HandoverError` if the judge can't answer."""
+    """Either call raises `JudgeError` if the judge can't answer."""
 
     @property
     def name(self) -> str:
