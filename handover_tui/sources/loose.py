@@ -5,14 +5,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from handover_tui.judge.offline.cues import classify
+from handover_tui.judge.protocol import LIKELY
 from handover_tui.record.draft import Draft, DraftTask
-from handover_tui.record.vocabulary import KINDS, UNSPECIFIED
+from handover_tui.record.vocabulary import KINDS, RULE_KINDS, UNSPECIFIED
 from handover_tui.sources.items import Items
 from handover_tui.sources.source import Request
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.limits import MAX_ITEMS
-from handover_tui.text.sentences import split_sentences
+from handover_tui.text.passages import Passage
+from handover_tui.text.sentences import sentences
 
 # What each key holds: a field of the task, an entry's kind, or an observation's role.
 _KEYS = {
@@ -77,6 +78,7 @@ def read_loose(document: dict[str, Any], text: str, lines: dict[str, int] | None
     # A single next step comes before a list of what remains.
     for key, value in sorted(_fields(document), key=lambda field: not _spelled(field[0]).startswith("next")):
         reader.read(key, value)
+    reader.add_stray_rules()
     task = reader.task
     return reader.items.draft(
         DraftTask(
@@ -133,6 +135,7 @@ class _Reader:
         self._lines, self._request = lines, request
         self.items = Items(request)
         self.task: dict[str, str] = {}
+        self._unplaced: list[Passage] = []
 
     def read(self, key: str, value: object) -> None:
         place, text = _PLACES.get(_spelled(key)), _flat(value)
@@ -164,13 +167,17 @@ class _Reader:
             self.items.fact(place, f"{key} {statement}" if named else statement, ref)
 
     def _background(self, key: str, value: object, text: str) -> None:
-        """Under a key that says nothing, a rule still binds."""
         ref = self._ref(value, key)
         self.items.background(f"{key}: {text}", ref)
-        for start, end in split_sentences(text[:20_000]):
-            cue = classify(text[start:end], self._request.config.cues)
-            if cue and cue.confident and cue.hard:
-                self.items.entry(cue.kind, text[start:end], ref, cue.why, blocking=True)
+        block = len(self._unplaced)
+        self._unplaced += [Passage(sentence, ref, block=block) for sentence in sentences(text)]
+
+    def add_stray_rules(self) -> None:
+        """Under a key that says nothing, a must or a never still binds."""
+        verdicts = self._request.judge.label(self._unplaced, "note") if self._unplaced else []
+        for passage, verdict in zip(self._unplaced, verdicts, strict=True):
+            if verdict.label in RULE_KINDS and verdict.blocking and verdict.confidence >= LIKELY:
+                self.items.entry(verdict.label, passage.text, passage.ref, verdict.why, blocking=True)
 
     def _ref(self, value: object, key: str) -> str:
         while isinstance(value, dict | list) and value:

@@ -302,7 +302,10 @@ class _Blocks:
         if host := _HOST_WORDS.match(line.text):
             self._end_run()
             self._add("sentence", [line.part(0, host.end())]).lines[0].zone = "host"
-            self._line(line.part(host.end()))
+            if host[0].startswith("If"):
+                self._fields([line.part(host.end())])  # Where the transcript is.
+            else:
+                self._line(line.part(host.end()))
         elif line.text.strip("*#<>: ").lower() in ("analysis", "summary") and not line.indent:
             self._heading(
                 line.part(len(line.text) - len(line.text.lstrip("*#< ")), len(line.text.rstrip("*>:"))), 1
@@ -424,7 +427,7 @@ def _stands_apart(before: _Line, text: str, width: int) -> bool:
         )
     ):
         return True
-    if _carries_on(text) or before.text.endswith((",", "、", "，", "(", "/", "—", "+")):
+    if _carries_on(text) or before.text.endswith((",", "、", "，", "(", "/", "—", "+")) or text[0] == "→":
         return after_label
     # A wrapped line is full: the next word would not have fitted on it.
     word = text[: text.find("`", 1) + 1] if text.startswith("`") else ""

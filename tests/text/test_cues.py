@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from handover_tui.judge.offline import lexicon
-from handover_tui.judge.offline.cues import Cue, classify, command_verb
+from handover_tui.judge.offline.cues import Cue, classify, command_verb, rule_cue
 
 LANGUAGES = sorted((Path(lexicon.__file__).parent / "languages").glob("*.toml"))
 
@@ -115,3 +115,19 @@ def test_every_phrase_is_well_formed_and_can_be_found(path):
                 )
                 found = {(hit.tag, hit.phrase) for hit in phrases.find(lexicon.fold(text))}
                 assert (tag, phrase) in found
+
+
+@pytest.mark.parametrize(
+    ("sentence", "kind"),
+    [
+        ("Leave the billing module alone", "constraint"),
+        ("Run the linter before each commit", "constraint"),
+        ("Never push to main", "prohibition"),
+        ("Run the linter", None),
+        ("Should we never push to main?", None),
+        ("We decided to use SQLite", None),
+    ],
+)
+def test_a_rule_has_a_cue_or_says_when_or_how(sentence, kind):
+    cue = rule_cue(sentence)
+    assert (cue and cue.kind) == kind

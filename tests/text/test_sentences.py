@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handover_tui.text.sentences import split_sentences
+from handover_tui.text.sentences import clauses, split_sentences
 
 
 @pytest.mark.parametrize(
@@ -40,3 +40,9 @@ def test_spans_are_in_order_and_hold_all_the_text(text):
     spans = split_sentences(text)
     assert "".join("".join(text[start:end] for start, end in spans).split()) == "".join(text.split())
     assert all(text[start:end] == text[start:end].strip() != "" for start, end in spans)
+
+
+def test_clauses_end_at_strong_marks_outside_code_and_brackets():
+    text = "Vent it; then wait (10 min; no less) — run `a: b`, twice. Done"
+    assert clauses(text) == ["Vent it", "then wait (10 min; no less)", "run `a: b`, twice.", "Done"]
+    assert clauses(text, commas=True)[2:4] == ["run `a: b`", "twice."]

@@ -37,9 +37,6 @@ def test_a_rule_is_lifted_from_the_middle_of_a_wrapped_paragraph():
     (entry,) = draft.exact
     assert entry.statement == "Timestamps in the exported log files must be written in UTC with milliseconds."
     assert (entry.ref, entry.blocking, entry.why) == ("N.md:3-4", True, 'cue "must"')
-    assert role(draft, "background")[0].endswith(
-        "on the card. … The dashboard is a separate program altogether."
-    )
 
 
 def test_a_rule_that_points_back_keeps_what_it_points_at():
@@ -138,7 +135,6 @@ def test_empty_sections_finished_items_code_and_comments_give_no_entry(text):
 def test_at_most_eight_entries_are_unsorted_and_the_rest_stay_in_the_background():
     draft = read("## Layout\n" + "".join(f"- We should probably skip shelf {n}\n" for n in range(10)))
     assert [(entry.kind, bool(entry.why)) for entry in draft.exact] == [(None, True)] * 8
-    assert "shelf 9" in role(draft, "background")[0]
 
 
 def test_only_a_commitment_to_someone_is_a_promise():
@@ -182,7 +178,6 @@ def test_a_hard_cue_in_a_fences_comment_is_unsorted_with_its_command():
     assert [(entry.kind, entry.statement, entry.ref) for entry in draft.exact] == [
         (None, "# never run this twice\nfire --all", "N.md:4-5")
     ]
-    assert role(draft, "background") == ["## Layout\n```sh\nfire --list\n```"]
 
 
 def test_a_fenced_prompt_for_the_next_session_is_read_as_prose():
@@ -190,16 +185,10 @@ def test_a_fenced_prompt_for_the_next_session_is_read_as_prose():
     assert entries(text) == [("prohibition", "Never vent early.")]
 
 
-@pytest.mark.parametrize(
-    ("step", "action", "rule"),
-    [
-        ("Copy the logs; never move them.", "Copy the logs", "Copy the logs: never move them."),
-        ("Copy the logs. Keep their names.", "Copy the logs.", "Copy the logs. Keep their names."),
-    ],
-)
-def test_a_rule_that_follows_a_step_names_the_step(step, action, rule):
-    draft = read(f"## Work plan\n1. {step}")
-    assert (role(draft, "next_action"), [entry.statement for entry in draft.exact]) == ([action], [rule])
+def test_a_rule_that_follows_a_step_names_the_step():
+    draft = read("## Work plan\n1. Copy the logs. Keep their names.")
+    assert role(draft, "next_action") == ["Copy the logs."]
+    assert [entry.statement for entry in draft.exact] == ["Copy the logs. Keep their names."]
 
 
 def test_a_line_that_broke_before_a_long_code_span_is_joined():

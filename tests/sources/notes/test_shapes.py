@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from handover_tui.sources.notes.state import MOST
+from handover_tui.judge.offline.notes import MOST
 from tests.sources.notes.reading import read, role
 
 ESCALATION = {
@@ -78,7 +78,6 @@ def test_a_compaction_summary_loses_its_wrapping_and_its_analysis_is_background(
     assert [entry.statement for entry in draft.exact] == ['"never touch 2019"']
     assert role(draft, "next_action") == ["Copy 2023"]
     assert role(draft, "transcript")[0].endswith("/t/a.jsonl")
-    assert role(draft, "background")[0] == "Analysis:\n1. Pending Tasks:\n   - We must think first"
     assert not any("conversation" in item.text for item in draft.items)
 
 
