@@ -530,18 +530,20 @@ def _spans(block: _Block) -> Iterator[tuple[int, int, bool]]:
     for start, end in split_sentences(text):
         at = bisect_right(struck, (end - len(text[start:end].lstrip("*_ ")), len(text)))
         struck_to = struck[at - 1][1] if at else 0
-        rest = text[struck_to:end].lstrip() if start < struck_to else ""
+        is_struck = bool(at) and start <= struck_to + 1
+        rest = text[max(start, struck_to) : end].lstrip() if is_struck else ""
         # What follows is either a remark, as in "~~Use npm~~ (lifted)", or a sentence of its own.
         if rest[:1].isupper() and rest[1:2].islower() and " " in rest:
-            yield start, struck_to, True
-            start = end - len(rest)
+            if start < struck_to:
+                yield start, struck_to, True
+            start, is_struck = end - len(rest), False
         while end - start > LONGEST_SENTENCE:
             cut = _last_pause(text, start, start + LONGEST_SENTENCE)
-            yield start, start + len(text[start:cut].rstrip()), start < struck_to
+            yield start, start + len(text[start:cut].rstrip()), is_struck
             start = cut
             while text[start].isspace():
                 start += 1
-        yield start, end, start < struck_to
+        yield start, end, is_struck
 
 
 def _last_pause(text: str, start: int, end: int) -> int:

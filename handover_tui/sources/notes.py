@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 from pathlib import Path
 from typing import cast
 
+from handover_tui.judge import judge_for
 from handover_tui.judge.offline.topics import is_topic_name, rank_of, telling_words
 from handover_tui.judge.protocol import LIKELY, Judge, Verdict
 from handover_tui.record.draft import (
@@ -23,7 +24,6 @@ from handover_tui.record.vocabulary import BACKGROUND, HANDOFF_ROLES, KINDS, PRO
 from handover_tui.sources.markdown import gap_between, note_passages, ref_to
 from handover_tui.sources.source import Drafted
 from handover_tui.system.config import Config
-from handover_tui.judge import judge_for
 from handover_tui.text.markup import bold_marks, split_label, without_bold, without_marks
 from handover_tui.text.passages import Passage
 
@@ -245,7 +245,13 @@ def _background(
             if passage.speaker != "machine"
             and (verdict.label == "background" or (verdict.label == "goal" and verdict.confidence < LIKELY))
         ]
-        if any(passage.form != "heading" or not is_topic_name(passage.text) or "(" in passage.text or ":" in passage.text for passage in left):
+        if any(
+            passage.form != "heading"
+            or not is_topic_name(passage.text)
+            or "(" in passage.text
+            or ":" in passage.text
+            for passage in left
+        ):
             content = "\n".join(
                 _block_text(text, list(group))
                 for _, group in groupby(left, key=lambda passage: passage.block)

@@ -6,11 +6,12 @@ import pytest
 from handover_tui.sources.markdown import LONGEST_SENTENCE, note_passages
 
 PIECES = [
-    *("\n", "\n", "\n", "\n\n", "\r\n", " ", "  ", "    ", "\t", "\u3000", "\u2028", "\x0c", "\ufeff", ". ", "。", ": "),
-    *("# ", "## ", "- ", "1. ", "> ", "• ", "[ ] ", "[x] ", "---", "===", "|", "\n|-|-|\n", "**", "~~", "`", "→ "),
-    *("\n```\n", "\n``` sh\n", "\n```markdown\n", "\n~~~\n", "<!--", "-->", "\n<notes>\n", "\n</notes>\n", "Never "),
+    *("\n", "\n", "\n", "\n\n", "\r\n", " ", "  ", "    ", "\t", "\u3000", "\u2028", "\x0c", "\ufeff"),
+    *("# ", "## ", "- ", "1. ", "> ", "• ", "[ ] ", "[x] ", "---", "===", "|", "\n|-|-|\n", "→ "),
+    *("\n```\n", "\n``` sh\n", "\n```markdown\n", "\n~~~\n", "<!--", "-->", "\n<notes>\n", "\n</notes>\n"),
+    *("Never ", ". ", "。", ": ", "**", "~~", "`"),
     *["@"] * 12,
-]  # fmt: skip
+]
 
 
 def texts(note, **options):
@@ -24,21 +25,32 @@ def test_passages_cover_every_word_in_order_and_point_at_their_source(seed):
         pieces = chance.choices(PIECES, k=chance.randrange(40))
         note = "".join(f"w{at}x" if piece == "@" else piece for at, piece in enumerate(pieces))
         passages = note_passages(note, "N.md", typed=seed == 3)
-        assert re.findall(r"w\d+x", " ".join(each.text for each in passages)) == re.findall(r"w\d+x", note), note
+        assert re.findall(r"w\d+x", " ".join(each.text for each in passages)) == re.findall(r"w\d+x", note), (
+            note
+        )
         end, blocks = 0, {None}
         for passage in passages:
             source = note[passage.start : passage.end]
             assert end <= passage.start < passage.end, note
             assert (source[0], source[-1]) == (passage.text[0], passage.text[-1]), note
-            assert passage.lines == tuple(note.count("\n", 0, at) + 1 for at in (passage.start, passage.end - 1))
+            assert passage.lines == tuple(
+                note.count("\n", 0, at) + 1 for at in (passage.start, passage.end - 1)
+            )
             assert passage.parent in blocks, note
             end = passage.end
             blocks.add(passage.block)
 
 
 def test_a_passage_knows_its_headings_and_its_lead_in():
-    *_, last = note_passages("# Kiln\n## Rules\nIt is old. Never touch:\n- the **door**\n  - its seal", "N.md")
-    assert (last.headings, last.lead_in, last.level, last.ref) == (("Kiln", "Rules"), "the **door**", 1, "N.md:5")
+    *_, last = note_passages(
+        "# Kiln\n## Rules\nIt is old. Never touch:\n- the **door**\n  - its seal", "N.md"
+    )
+    assert (last.headings, last.lead_in, last.level, last.ref) == (
+        ("Kiln", "Rules"),
+        "the **door**",
+        1,
+        "N.md:5",
+    )
     assert note_passages("It is old. Never touch:\n- the door", "N.md")[-1].lead_in == "Never touch:"
 
 

@@ -19,7 +19,8 @@ _SHOUT = re.compile(
     r"\b(?:NEVER|ALWAYS|ONLY|REQUIRED|NICHT|NIE|NUR|NUNCA|SEMPRE|SIEMPRE|JAMAIS)\b(?![_`-])|(?<=, )NOT\b"
 )
 _COMMENT = re.compile(
-    r"(?m)^(?:[ \t]{0,40}|(?P<command>.{1,160}?)[ \t])(?:#|//|--|←|<-) (?P<words>.{12,240})$(?=(?P<following>\n.{1,240}$|))"
+    r"(?m)^(?:[ \t]{0,40}|(?P<command>.{1,160}?)[ \t])(?:#|//|--|←|<-) "
+    r"(?P<words>.{12,240})$(?=(?P<following>\n.{1,240}$|))"
 )
 _WEIGHTS = {
     "duty": 3, "authority": 3, "need": 2, "order": 2, "habit": 2, "exclusive": 2, "harm": 2,
@@ -64,9 +65,7 @@ def _guess(sentence: Sentence) -> Guess | None:
         return _item(sentence, block.topic)
     if block.kind == "code":
         return _comment(sentence.text)
-    if block.kind == "field" or (
-        block.part == "group" and sentence.is_last and block.kind != "heading"
-    ):
+    if block.kind == "field" or (block.part == "group" and sentence.is_last and block.kind != "heading"):
         return None
     if block.kind == "heading":
         is_statement = len(block.text.split()) > 3 and block.first.level > 1 and not block.topic.subject

@@ -197,7 +197,7 @@ def lay_out(passages: Sequence[Passage], cues: Cues) -> list[Block]:
 
 
 def _unread(blocks: list[Block]) -> set[Block]:
-    """Also a summary's own reasoning, and fenced prose that is neither the note nor a prompt for its reader."""
+    """Also a summary's own reasoning, and fenced prose that is neither the note nor a prompt."""
     fenced = [block for block in blocks if block.first.fenced]
     is_pasted = sum(block.kind == "heading" for block in fenced) > 1 or 2 * len(fenced) > len(blocks)
     is_summary = bool(blocks) and blocks[0].first.speaker == "machine"

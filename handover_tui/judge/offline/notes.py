@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from handover_tui.judge.offline.cues import command_verb
 from handover_tui.judge.offline.guesses import Guess, guesses
@@ -225,7 +225,7 @@ def _reason_in(sentence: Sentence, guess: Guess) -> tuple[int, int] | None:
     clauses = split_clauses(text)
     dashes = [
         (end, start)
-        for (_, end), (start, _) in zip(clauses, clauses[1:], strict=False)
+        for (_, end), (start, _) in pairwise(clauses)
         if text[end:start].strip() in ("—", "–", "-", "--")
     ]
     if is_rule or len(dashes) != 1 or text.startswith("not ", dashes[0][1]):
@@ -410,10 +410,14 @@ def _role(block: Block, free: list[Sentence]) -> Label | None:
 def _state_in(block: Block, role: Label, items: _Items) -> list[Sentence]:
     """A block's opening. Nothing, if it only details another or only leads in to others."""
     parent = block.parent
-    is_nested = parent and parent.kind != "heading" and not parent.only_names
-    if parent and is_nested and (parent.kind == "item" or role == "artefact"):
-        if _HANDLE.search(parent.text) or not parent.leads_in:
-            return []
+    is_detail = parent and (parent.kind == "item" or (role == "artefact" and parent.kind != "heading"))
+    if (
+        parent
+        and is_detail
+        and not parent.only_names
+        and (_HANDLE.search(parent.text) or not parent.leads_in)
+    ):
+        return []
     own = fitting(items.free_in(block), _STATE_SIZE)
     if block.leads_in and own[-1].is_last and not (role == "artefact" and block.kind == "item"):
         nested = block.nested(_STATE_SIZE - _size(own)) if block.labelled[1] else None

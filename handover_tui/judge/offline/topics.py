@@ -30,7 +30,10 @@ _ALIASES = {"soon": "next", "later": "next", "errors": "open", "lessons": "notes
 _RECORDS = ("done", "files", "manual", "history")
 _VERDICT = re.compile(r"(?: [—–-]{1,2} |: |[(\[（【])([^—–(\[（【:]{1,40})$")
 _TITLE_PARTS = re.compile(r" [—–|·/-]{1,2} |: |：|——|(?:(?! [—–|·/-]{1,2} |: |：|——).)+")
-_DATE = r"(?:(?:19|20)\d\d[-/.年]\d\d?[-/.月]\d\d?日?(?:[T _]\d\d[:-]\d\d[\w:+-]{0,12})?|\d\d?[./]\d\d?[./]20\d\d)"
+_DATE = (
+    r"(?:(?:19|20)\d\d[-/.年]\d\d?[-/.月]\d\d?日?(?:[T _]\d\d[:-]\d\d[\w:+-]{0,12})?"
+    r"|\d\d?[./]\d\d?[./]20\d\d)"
+)
 _DATE_AT_END = re.compile(rf"^[(（]?{_DATE}[)）]?[ ,]*|[ ,]*[(（]?{_DATE}[)）]?$")
 _WORD = re.compile(r"\w[\w.'/-]*")
 _NUMBERING = re.compile(r"\W{0,4}(?:\d{1,3}[a-z]?(?:\.\d{1,3}){0,3}[.):、]?|[A-Z][.)]) ")

@@ -45,7 +45,9 @@ def results():
                 line = source.text.splitlines()[label["lines"][0] - 1]
                 is_right = bool(source.draft.task.goal) and source.draft.task.goal in line
             else:
-                is_right = any(overlaps(item, label) and kind_of(item) in KINDS[label["kind"]] for item in items)
+                is_right = any(
+                    overlaps(item, label) and kind_of(item) in KINDS[label["kind"]] for item in items
+                )
             found[label["kind"]].append((is_right, label))
         for item in items:
             kinds = {label["kind"] for label in labels if overlaps(item, label)}
