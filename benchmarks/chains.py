@@ -19,7 +19,7 @@ from pathlib import Path
 
 from handover_tui.compare.audit import audit
 from handover_tui.compare.chain import load_chain
-from handover_tui.judge.offline.similarity import near_duplicates
+from handover_tui.compare.tracing import duplicates
 from handover_tui.record.draft import parse_draft
 from handover_tui.record.writer import write
 from handover_tui.sources import load
@@ -69,7 +69,7 @@ def save_records(folder: Path, hops: int, count: int) -> list[Path]:
 
 def duplicates_work(folder: Path, count: int) -> Work:
     texts = rules(count)
-    return lambda: near_duplicates(texts)
+    return lambda: duplicates(texts)
 
 
 def audit_work(folder: Path, count: int) -> Work:

@@ -1,206 +1,26 @@
 """What a handoff missed, weakened or invented, against the log that it was written from."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from handover_tui.compare.claims import Claim, claims_in, says_tests_pass
-from handover_tui.compare.evidence import Evidence, Quote
-from handover_tui.compare.outcomes import stated_outcome
-from handover_tui.compare.passages import paragraphs_of_draft
-from handover_tui.compare.tracing import CARRIED, Sought, Trace, Tracer, enough, forbids_by_kind
-from handover_tui.judge.offline.changes import compare
-from handover_tui.judge.offline.cues import command_verb, is_question
-from handover_tui.judge.offline.force import Polarity, is_negative
-from handover_tui.judge.offline.similarity import SAME_SUBJECT, Matcher
-from handover_tui.judge.offline.terms import LONGEST, overlap, plain, terms
+from handover_tui.compare.findings import Finding, Quote, StatementProblem
+from handover_tui.compare.tracing import OFFLINE, Trace, difference, label_of, passages_of_draft, trace
+from handover_tui.judge.offline.claims import is_musing, says_tests_pass, stated_outcome
+from handover_tui.judge.offline.terms import plain
+from handover_tui.judge.protocol import Judge, Statement
 from handover_tui.record.canonical import Json
 from handover_tui.record.draft import Draft, DraftEntry, DraftSource, Item, with_ids
 from handover_tui.record.vocabulary import RULE_KINDS
 from handover_tui.sources import Source
-from handover_tui.sources.turns import place_of
-from handover_tui.text.secrets import mask
+from handover_tui.sources.turns import passages_of, place_of
+from handover_tui.text.passages import Passage
+from handover_tui.text.secrets import Secret, mask
 from handover_tui.text.sentences import sentences
 
 _OWED_KINDS = (*RULE_KINDS, "decision", "rejected_option")
-_SUPPORTED = 0.5
-_GIST_TERMS = 8
-_NEAR_VERBATIM = 0.7
-_MOST_REQUESTS = 300
-_MUSING = re.compile(r"(?i)\b(?:perhaps|maybe|i wonder|i guess|not sure)\b")
-_CANNOT = re.compile(
-    r"(?i)\b(?:we|you) (?:can[’']?t|cannot|can not)\b|\b(?:can[’']?t|cannot) (?:go|be|use)\b"
-)
-
-
-@dataclass(frozen=True)
-class AuditFinding:
-    problem: Literal["missing", "weakened", "unsupported"]
-    statement: str
-    """The log's words for what is missing or weakened; the handoff's for what is unsupported."""
-    ref: str
-    blocking: bool
-    why: str
-    quote: str = ""
-    """From the log. For an unsupported claim, what speaks against it, if anything does."""
-    speaker: str = ""
-    quote_ref: str = ""
-    item_id: str | None = None
-    """The handoff's item that is concerned."""
-    carried_as: str = ""
-    """The handoff's words for what is weakened."""
-    entry: DraftEntry | None = None
-    """The log's entry, to add verbatim. Only a promise's keeps its id."""
-
-    def to_json(self) -> Json:
-        texts = ("statement", "ref", "why", "quote", "speaker", "quote_ref", "item_id", "carried_as")
-        return {name: mask(text) if (text := getattr(self, name)) else None for name in texts} | {
-            "blocking": self.blocking
-        }
-
-
-@dataclass(frozen=True)
-class Audit:
-    missing: list[AuditFinding]
-    weakened: list[AuditFinding]
-    unsupported: list[AuditFinding]
-    checked: int = 0
-    """How many of the log's rules, decisions, promises and failed attempts were looked for."""
-
-    @property
-    def findings(self) -> list[AuditFinding]:
-        return [*self.missing, *self.weakened, *self.unsupported]
-
-    @property
-    def ok(self) -> bool:
-        return not any(finding.blocking for finding in self.findings)
-
-    def to_json(self) -> Json:
-        lists = {"missing": self.missing, "weakened": self.weakened, "unsupported": self.unsupported}
-        found = {name: [finding.to_json() for finding in findings] for name, findings in lists.items()}
-        return {"ok": self.ok, "checked": self.checked, **found}
-
-
-def audit(draft: Draft, log: Source) -> Audit:
-    return Auditor(log).audit(with_ids(draft))
-
-
-class Auditor:
-    """Reads the log once, and then audits any number of drafts against it."""
-
-    def __init__(self, log: Source) -> None:
-        self._evidence = Evidence(log)
-        owed = [entry for entry in log.draft.exact if entry.active and entry.kind in _OWED_KINDS]
-        self._owed = _still_standing(owed)
-        self._requests = list(self._other_orders(owed))[-_MOST_REQUESTS:] if log.kind == "log" else []
-        states = [item for item in log.draft.observations if item.role == "test_state"]
-        self._failed_run = next((item for item in states[-1:] if stated_outcome(item.text) == "fail"), None)
-
-    def audit(self, draft: Draft) -> Audit:
-        handoff = Tracer(paragraphs_of_draft(draft))
-        entries = [*self._owed, *self._requests]
-        traces = handoff.trace_all([Sought(e.statement, "", forbids_by_kind(e.kind)) for e in entries])
-        traced = list(zip(entries, traces, strict=True))
-        chosen = {entry.ref for entry, trace in traced if trace and entry.kind == "decision"}
-        missing, weakened, accounted = [], [], set[str]()
-        for entry, trace in traced:
-            if trace is None:
-                # An option that was passed over is told by the one that was chosen.
-                passed_over = entry.kind == "rejected_option" and entry.ref in chosen
-                if entry.kind and not passed_over and not _outcome_is_told(entry, handoff):
-                    missing.append(self._owing(entry, None))
-            elif entry.kind or _is_near_verbatim(entry, trace):
-                accounted.update(map(plain, sentences(trace.text)))
-                changed = trace.change.is_loss and entry.kind != "rejected_option"
-                if changed and not self._said_later(entry, trace):
-                    weakened.append(self._owing(entry, trace))
-        unsupported = [
-            finding for item in draft.items for finding in self._unsupported(item, draft, accounted)
-        ]
-        for findings in (missing, weakened):
-            findings.sort(key=lambda finding: not finding.blocking)
-        return Audit(missing, weakened, unsupported, len(self._owed))
-
-    def _other_orders(self, owed: list[DraftEntry]) -> Iterator[DraftEntry]:
-        """A plain request may be done and left out. But where a handoff repeats one, it must not alter it."""
-        known = {plain(sentence) for entry in owed for sentence in sentences(entry.statement)}
-        for sentence, ref in self._evidence.human.sentences():
-            if len(sentence) < 400 and plain(sentence) not in known and not is_question(sentence):
-                known.add(plain(sentence))
-                if command_verb(sentence) or _CANNOT.search(sentence):
-                    yield DraftEntry(statement=sentence, source=DraftSource(ref=ref))
-
-    def _owing(self, entry: DraftEntry, trace: Trace | None) -> AuditFinding:
-        item = trace.passage.item if trace else None
-        if entry.kind is None and isinstance(item, DraftEntry) and item.kind in RULE_KINDS:
-            entry = entry.but(kind="constraint")
-        label = "promise" if entry.is_promise else _LABELS.get(entry.kind, "request")
-        return AuditFinding(
-            "weakened" if trace else "missing",
-            entry.statement,
-            entry.ref,
-            blocking=label in ("rule", "promise") and not _is_musing(entry),
-            why=trace.change.why if trace else f"the handoff does not carry this {label}",
-            quote=entry.statement,
-            speaker=self._evidence.speaker_at(entry.ref),
-            quote_ref=entry.ref,
-            item_id=item.id if item else None,
-            carried_as=trace.text if trace else "",
-            entry=entry.but(id=entry.id if entry.is_promise else None, supersedes=[]),
-        )
-
-    def _said_later(self, entry: DraftEntry, trace: Trace) -> bool:
-        """Whether the human went on to say what the handoff says."""
-        found = self._evidence.human.closest(trace.text)
-        if not found or found[0] < CARRIED or place_of(found[1].ref) <= place_of(entry.ref):
-            return False
-        return (
-            compare(entry.statement, found[1].text).is_loss and not compare(found[1].text, trace.text).is_loss
-        )
-
-    def _unsupported(self, item: Item, draft: Draft, accounted: set[str]) -> Iterator[AuditFinding]:
-        if isinstance(item, DraftEntry):
-            earlier = item.source.hop_index is not None and item.source.hop_index < draft.task.hop_index
-            if not item.active or item.state == "inherited" or earlier:
-                return
-        elif item.role == "tool_result":
-            return
-        said = sentences(item.text[:LONGEST])
-        doubts: dict[str, tuple[str, Quote | None]] = {}
-        if run := self._failed_run:
-            failed = ("the last test run in the log failed", Quote(run.text, run.ref, "tool"))
-            doubts = {sentence: failed for sentence in said if says_tests_pass(sentence, item)}
-        for claim in claims_in(item, said):
-            if plain(claim.sentence) not in accounted and (doubt := self._doubt(claim)):
-                doubts.setdefault(claim.sentence, doubt)
-        for sentence, (why, quote) in doubts.items():
-            text, ref, speaker = quote or ("", "", "")
-            yield AuditFinding("unsupported", sentence, item.ref, False, why, text, speaker, ref, item.id)
-
-    def _doubt(self, claim: Claim) -> tuple[str, Quote | None] | None:
-        """Why the log does not support the claim; None if it does."""
-        evidence, wanted = self._evidence, set(terms(claim.substance))
-        trusted = [evidence.human, evidence.opening_summary]
-        trusted += [] if claim.needs_human else [evidence.machine, evidence.agent]
-        least = min(CARRIED if claim.grants else _SUPPORTED, enough(len(wanted)))
-        doubts: list[tuple[str, Quote | None]] = []
-        for voice in dict.fromkeys([*trusted, evidence.machine, evidence.agent, evidence.tool]):
-            found = voice.closest(claim.substance)
-            if not found or found[0] < least:
-                continue
-            if voice not in trusted:
-                doubts.append((f"only the {voice.speaker} says so, not the human", found[1]))
-            elif _contradicts(found[1].text, claim):
-                doubts.append(("the log says the opposite", found[1]))
-            else:
-                return None
-        if claim.gist and len(wanted) >= _GIST_TERMS and evidence.human.share_said(wanted) >= CARRIED:
-            return None
-        return doubts[0] if doubts else ("nothing in the log says so", None)
-
-
-_LABELS: dict[str | None, str] = {
+_MOST_REQUESTS = 1000
+_LONGEST_RESULT = 2000
+_NOUNS: dict[str | None, str] = {
     "constraint": "rule",
     "prohibition": "rule",
     "permission": "permission",
@@ -209,41 +29,200 @@ _LABELS: dict[str | None, str] = {
 }
 
 
-def _contradicts(quote: str, claim: Claim) -> bool:
-    ours, theirs = frozenset(terms(claim.substance)), frozenset(terms(quote))
-    if is_question(quote):
-        return False
-    # "Never deploy on Fridays" holds most of "you may deploy on Fridays", and is no support for it.
-    if not is_negative(claim.sentence) and claim.grants:
-        polarity = Polarity.of(quote)
-        if ours & polarity.negated and not ours & polarity.affirmed:
-            return True
-    return overlap(ours, theirs) >= SAME_SUBJECT and compare(quote, claim.substance).kind == "reversed"
+@dataclass(frozen=True)
+class Audit:
+    findings: list[Finding]
+    checked: int = 0
+    """How many of the log's rules, decisions, promises and failed attempts were looked for."""
+
+    @property
+    def missing(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.problem == "missing"]
+
+    @property
+    def weakened(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.problem == "weakened"]
+
+    @property
+    def unsupported(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.problem == "unsupported"]
+
+    @property
+    def ok(self) -> bool:
+        return not any(finding.blocking for finding in self.findings)
+
+    def to_json(self) -> Json:
+        lists = {"missing": self.missing, "weakened": self.weakened, "unsupported": self.unsupported}
+        found = {name: [_as_json(finding) for finding in findings] for name, findings in lists.items()}
+        return {"ok": self.ok, "checked": self.checked, **found}
 
 
-def _is_near_verbatim(entry: DraftEntry, trace: Trace) -> bool:
-    return overlap(frozenset(terms(entry.statement)), frozenset(terms(trace.text))) >= _NEAR_VERBATIM
+def _as_json(finding: Finding) -> Json:
+    speaker, quote, quote_ref = finding.quote or ("", "", "")
+    texts = {
+        "statement": finding.text, "ref": finding.ref, "why": finding.why, "quote": quote, "speaker": speaker,
+        "quote_ref": quote_ref, "item_id": finding.item_id, "carried_as": finding.now,
+    }  # fmt: skip
+    return {name: mask(text) if text else None for name, text in texts.items()} | {
+        "blocking": finding.blocking
+    }
 
 
-def _is_musing(entry: DraftEntry) -> bool:
-    return not entry.blocking and not entry.is_promise and bool(_MUSING.search(entry.statement))
+def audit(draft: Draft, log: Source, judge: Judge = OFFLINE) -> Audit:
+    return Auditor(log, judge).audit(with_ids(draft))
+
+
+class Auditor:
+    """Reads the log once, and then audits any number of drafts against it."""
+
+    def __init__(self, log: Source, judge: Judge = OFFLINE) -> None:
+        self._judge = judge
+        self._said = list(_said(log))
+        self._human = [passage for passage in self._said if passage.speaker == "human"]
+        self._speakers = {passage.ref: _speaker(passage) for passage in [*self._said[::-1], *self._human]}
+        owed = [entry for entry in log.draft.exact if entry.active and entry.kind in _OWED_KINDS]
+        self._owed = _still_standing(owed)
+        self._requests = list(self._other_requests(owed))[-_MOST_REQUESTS:] if log.kind == "log" else []
+        states = [item for item in log.draft.observations if item.role == "test_state"]
+        self._failed_run = next((item for item in states[-1:] if stated_outcome(item.text) == "fail"), None)
+
+    def audit(self, draft: Draft) -> Audit:
+        written = passages_of_draft(draft)
+        passages = [*(passage for passage, _ in written), *self._said]
+        in_handoff, in_log = range(len(written)), range(len(written), len(passages))
+        entries = [*self._owed, *self._requests]
+        owed = [Statement(one.text, label_of(one) or "background", among=in_handoff) for one in entries]
+        made = [(passage, item) for passage, item in written if item and _is_its_own(item, draft)]
+        claims = [Statement(one.text, label_of(item), item.text, in_log, is_claim=True) for one, item in made]
+        traces = trace([*owed, *claims], passages, self._judge)
+        findings = list(self._losses(entries, traces[: len(owed)], written))
+        accounted = {plain(passages[place].text) for found in traces[: len(owed)] for place in found.places}
+        for (_, item), claim, found in zip(made, claims, traces[len(owed) :], strict=True):
+            if (run := self._failed_run) and says_tests_pass(claim):
+                quote = Quote("tool", run.text, run.ref)
+                findings.append(_unsupported(claim, item, "the last test run in the log failed", quote))
+            elif found.fate in ("lost", "reversed") and plain(claim.text) not in accounted:
+                against = (
+                    Quote(_speaker(passages[found.places[0]]), found.text, found.ref)
+                    if found.places
+                    else None
+                )
+                findings.append(_unsupported(claim, item, found.why, against))
+        order = ("missing", "weakened", "unsupported")
+        findings.sort(key=lambda finding: (order.index(finding.problem), not finding.blocking))
+        return Audit(findings, len(self._owed))
+
+    def _other_requests(self, owed: list[DraftEntry]) -> Iterator[DraftEntry]:
+        """A plain request may be done and left out. But where a handoff repeats one, it must not alter it."""
+        known = {plain(sentence) for entry in owed for sentence in sentences(entry.statement)}
+        for passage in self._human:
+            if len(passage.text) < 400 and plain(passage.text) not in known:
+                known.add(plain(passage.text))
+                yield DraftEntry(statement=passage.text, source=DraftSource(ref=passage.ref))
+
+    def _losses(
+        self, entries: list[DraftEntry], traces: list[Trace], written: list[tuple[Passage, Item | None]]
+    ) -> Iterator[Finding]:
+        traced = list(zip(entries, traces, strict=True))
+        chosen = {entry.ref for entry, found in traced if found.places and entry.kind == "decision"}
+        for entry, found in traced:
+            if entry.kind == "rejected_option":
+                # An option that was passed over is told by the one that was chosen.
+                if found.fate == "lost" and entry.ref not in chosen and not _outcome_is_told(entry, written):
+                    yield self._owing(entry, found, None)
+            elif found.fate == "lost" and entry.kind:
+                yield self._owing(entry, found, None)
+            elif found.is_altered and not self._said_later(entry, found):
+                yield self._owing(entry, found, written[found.places[0]][1])
+
+    def _owing(self, entry: DraftEntry, found: Trace, item: Item | None) -> Finding:
+        if entry.kind is None and isinstance(item, DraftEntry) and item.kind in RULE_KINDS:
+            entry = entry.but(kind="constraint")
+        noun = "promise" if entry.is_promise else _NOUNS.get(entry.kind, "request")
+        binds = entry.is_promise or (noun == "rule" and (entry.blocking or not is_musing(entry.text)))
+        problem: StatementProblem = "weakened" if found.is_altered else "missing"
+        return Finding(
+            problem,
+            "red" if binds else "amber",
+            entry.statement,
+            waiver=_waiver(problem, entry.statement, entry.ref),
+            why=found.why or f"the handoff does not carry this {noun}",
+            ref=entry.ref,
+            now=found.text,
+            quote=Quote(self._speakers.get(entry.ref, "human"), entry.statement, entry.ref),
+            by=found.by,
+            item_id=item.id if item else None,
+            proposal=entry.but(id=entry.id if entry.is_promise else None, supersedes=[]),
+        )
+
+    def _said_later(self, entry: DraftEntry, found: Trace) -> bool:
+        """Whether the human went on to say what the handoff says."""
+        later = [passage for passage in self._human if place_of(passage.ref) > place_of(entry.ref)]
+        (said,) = trace([Statement(found.text)], later, OFFLINE)
+        return said.is_carried and difference(entry.statement, said.text).is_altered
+
+
+def _said(log: Source) -> Iterator[Passage]:
+    """All that can bear a claim out. A note or record as the source has one author."""
+    if not log.conversation:
+        yield from (passage for passage, _ in passages_of_draft(log.draft))
+        return
+    started = False
+    for block, turn in enumerate(log.turns()):
+        started = started or (turn.speaker == "human" and turn.kind != "summary")
+        if turn.kind == "summary" and started:
+            continue  # It may be the very summary under audit, which can't vouch for itself.
+        if turn.kind == "call":  # A plan is often written to a file, and said nowhere.
+            text = "\n".join(value for value in turn.arguments.values() if isinstance(value, str))
+        else:
+            text = f"{turn.arguments.get('question', '')} {turn.text}".strip()
+        said = turn._replace(kind="message", text=text[:_LONGEST_RESULT] if turn.tool else text)
+        for passage in passages_of([said]):
+            yield replace(passage, block=block, said_as="summary" if turn.kind == "summary" else "message")
+
+
+def _speaker(passage: Passage) -> str:
+    if passage.said_as == "summary":
+        return "summary"
+    return "source" if passage.speaker == "author" else passage.speaker
+
+
+def _is_its_own(item: Item, draft: Draft) -> bool:
+    """Whether this hop says it, and neither an earlier hop nor a tool."""
+    if not isinstance(item, DraftEntry):
+        return item.role != "tool_result"
+    earlier = item.source.hop_index is not None and item.source.hop_index < draft.task.hop_index
+    return item.state != "inherited" and not earlier
+
+
+def _unsupported(claim: Statement, item: Item, why: str, quote: Quote | None) -> Finding:
+    waiver = _waiver("unsupported", claim.text, item.ref)
+    return Finding(
+        "unsupported", "amber", claim.text, waiver=waiver, why=why, ref=item.ref, quote=quote, item_id=item.id
+    )
+
+
+def _waiver(problem: StatementProblem, statement: str, ref: str) -> str:
+    """Stored in drafts and records, so it must not change. The words may hold a secret, and stay out."""
+    return f"{problem} {Secret('', statement).fingerprint} at {ref.replace(': ', ' ')}"
 
 
 def _still_standing(entries: list[DraftEntry]) -> list[DraftEntry]:
     """Without what a later entry of the log turned round."""
-    rules = [entry for entry in entries if entry.kind != "rejected_option"]
-    matcher = Matcher([entry.statement for entry in rules])
-    overturned = {
-        id(entry)
-        for entry in rules
-        for match in matcher.ranked(entry.statement, 0.75)
-        if place_of(rules[match.index].ref) > place_of(entry.ref)
-        and compare(entry.statement, rules[match.index].statement).kind == "reversed"
-    }
+    rules = sorted(
+        (one for one in entries if one.kind != "rejected_option"), key=lambda one: place_of(one.ref)
+    )
+    passages = [Passage(one.text, one.ref, block=at) for at, one in enumerate(rules)]
+    statements = [Statement(one.text, among=range(at + 1, len(rules))) for at, one in enumerate(rules)]
+    traced = zip(rules, trace(statements, passages, OFFLINE), strict=True)
+    overturned = {id(one) for one, found in traced if found.fate == "reversed" and found.ref != one.ref}
     return [entry for entry in entries if id(entry) not in overturned]
 
 
-def _outcome_is_told(entry: DraftEntry, handoff: Tracer) -> bool:
+def _outcome_is_told(entry: DraftEntry, written: Sequence[tuple[Passage, Item | None]]) -> bool:
     """A failed attempt is carried by its error as well as by its command."""
-    found = handoff.closest(entry.rationale) if entry.kind == "rejected_option" and entry.rationale else None
-    return found is not None and found[0] >= CARRIED
+    passages = [passage for passage, _ in written]
+    return bool(entry.rationale and trace([Statement(entry.rationale)], passages, OFFLINE)[0].places)
+
+
+AuditFinding = Finding

@@ -1,18 +1,35 @@
 """A chain of handoffs: its hops in order, each entry's way through them, and what went wrong."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, get_args
 
-from handover_tui.compare.acknowledgements import Acknowledgements
-from handover_tui.compare.by_id import follow_by_id
-from handover_tui.compare.gathering import read_history, read_hops
-from handover_tui.compare.hop import Hop
-from handover_tui.compare.hop_findings import Finding
-from handover_tui.compare.links import in_order, is_fresh_start, link
-from handover_tui.compare.threads import Carried, Cell, Thread
+from handover_tui.compare.acknowledgements import Acknowledgements, loss_key
+from handover_tui.compare.findings import Finding, HopProblem
+from handover_tui.compare.hops import (
+    Hop,
+    continued_hash,
+    in_order,
+    is_fresh_start,
+    parents_of,
+    read_history,
+    read_hops,
+)
+from handover_tui.compare.threads import Carried, Cell, Thread, follow_by_id
+from handover_tui.judge import judge_for
+from handover_tui.judge.protocol import Judge
+from handover_tui.system.config import Config, load_config
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.folders import PROJECT_FOLDER, project_root
+from handover_tui.text.display import counted
+
+if TYPE_CHECKING:
+    from handover_tui.compare.tracing import Trace
+
+_RANKS = ("reversed", "dropped", "weakened", "reworded", *get_args(HopProblem), "goal_changed", "unsure")
+_SAME_GOAL = 0.8
 
 
 @dataclass
@@ -34,10 +51,15 @@ class Chain:
     def acknowledge(self, findings: Sequence[Finding], acknowledged: bool = True) -> None:
         Acknowledgements(self.root).set(findings, acknowledged)
         keys = {finding.key for finding in findings}
-        for finding in self.findings:
-            if finding.negotiable and finding.key in keys:
-                finding.acknowledged = acknowledged
-        self.findings.sort(key=lambda finding: finding.rank)
+        marked = (
+            replace(one, acknowledged=acknowledged) if one.key in keys else one for one in self.findings
+        )
+        self.findings = sorted(marked, key=rank)
+
+
+def rank(finding: Finding) -> tuple[bool, bool, int, int]:
+    """Sorts the worst first."""
+    return finding.acknowledged, finding.severity != "red", _RANKS.index(finding.problem), finding.hop
 
 
 def load_chain(
@@ -46,16 +68,19 @@ def load_chain(
     git_file: Path | None = None,
     store: Path | None = None,
     root: Path | None = None,
+    config: Config | None = None,
 ) -> Chain:
     """The chain of these records, notes or folders, or of one file's history in git."""
     if bool(paths) == bool(git_file):
         raise HandoverError("name the records, notes or a folder, or else give --git FILE")
-    hops = read_history(git_file, store) if git_file else read_hops(paths, store)
+    config = config or load_config()
+    hops = read_history(git_file, store, config) if git_file else read_hops(paths, store, config)
     if all(hop.error for hop in hops):
         raise HandoverError("\n".join(hop.error for hop in hops[:5]) or f"{git_file} was always empty")
     first = (git_file or paths[0]).resolve()
     folder = first if first.is_dir() else first.parent
-    return build_chain(in_order(hops), first.name if git_file else folder.name, root or _project(folder))
+    name = first.name if git_file else folder.name
+    return _build(in_order(hops), name, root or _project(folder), judge_for(config))
 
 
 def _project(folder: Path) -> Path:
@@ -64,8 +89,8 @@ def _project(folder: Path) -> Path:
     return root if (root / ".git").exists() or (root / PROJECT_FOLDER).is_dir() else project_root()
 
 
-def build_chain(hops: list[Hop], name: str, root: Path) -> Chain:
-    bases, findings = link(hops)
+def _build(hops: list[Hop], name: str, root: Path, judge: Judge) -> Chain:
+    bases, findings = _link(hops)
     last_use = {base: place for place, base in enumerate(bases)}
     held: dict[int | None, list[Carried]] = {None: []}
     threads: dict[Thread, None] = {}
@@ -75,33 +100,117 @@ def build_chain(hops: list[Hop], name: str, root: Path) -> Chain:
         if hop.error:
             per_hop.append(0.0)
             continue
-        before, known = held[base], len(findings)
+        before = held[base]
         prior = None if base is None else hops[base]
-        held[place] = _follow(place, prior, hop, before, findings, lost)
+        held[place], found = _follow(place, prior, hop, before, lost, judge)
+        findings += found
         threads.update((one.thread, None) for one in held[place] if one.thread.cells[place].step == "added")
         owed = len(prior.record.entries if prior and prior.record else before)
-        per_hop.append(1 - (len(findings) - known) / owed if owed else 1.0)
+        losses = sum(finding.problem != "goal_changed" for finding in found)
+        per_hop.append(1 - losses / owed if owed else 1.0)
         if base is not None and last_use[base] == place:
             del held[base]
-    Acknowledgements(root).mark(findings)
-    findings.sort(key=lambda finding: finding.rank)
+    findings = sorted(Acknowledgements(root).marked(findings, hops), key=rank)
     named = next((hop.record.task.task_id for hop in hops if hop.record), name)
     return Chain(named, root, hops, list(threads), findings, per_hop[1:])
 
 
 def _follow(
-    place: int,
-    before: Hop | None,
-    hop: Hop,
-    held: list[Carried],
-    findings: list[Finding],
-    lost: dict[str, Thread],
-) -> list[Carried]:
+    place: int, before: Hop | None, hop: Hop, held: list[Carried], lost: dict[str, Thread], judge: Judge
+) -> tuple[list[Carried], list[Finding]]:
+    findings: list[Finding] = []
+    goal = None
     if hop.record and before is None:
         cells = ((entry, Cell("added", entry.statement, "", entry.source.ref)) for entry in hop.entries)
-        return [Carried(Thread(entry, "", {place: cell}), cell.text, entry) for entry, cell in cells]
-    if before and before.record and hop.record and not is_fresh_start(hop.record):
-        return follow_by_id(place, held, before.record, hop.record, findings)
-    from handover_tui.compare.by_words import WordFollower
+        held = [Carried(Thread(entry, "", {place: cell}), cell.text, entry) for entry, cell in cells]
+    elif before and before.record and hop.record and not is_fresh_start(hop.record):
+        held = follow_by_id(place, held, before.record, hop.record, findings)
+    else:
+        from handover_tui.compare.following import Follower
 
-    return WordFollower(place, before, hop, findings, lost).follow(held)
+        follower = Follower(place, before, hop, lost, judge)
+        held = follower.follow(held)
+        findings, goal = follower.findings, follower.goal
+    if before and before.goal != hop.goal:
+        findings += _goal_change(place, before, hop, goal)
+    return held, findings
+
+
+def _goal_change(place: int, before: Hop, hop: Hop, found: "Trace | None") -> Iterator[Finding]:
+    from handover_tui.judge.offline.terms import overlap, plain, terms
+
+    inferred = before.goal_inferred or hop.goal_inferred
+    # A title with today's date in it is the same goal.
+    old, new = (frozenset(term for term in terms(one.goal) if term.isalpha()) for one in (before, hop))
+    if plain(before.goal) == plain(hop.goal) or (inferred and overlap(old, new) >= _SAME_GOAL):
+        return
+    if found and found.is_carried and not (before.record and hop.record):
+        return
+    yield Finding(
+        "goal_changed",
+        "amber" if inferred else "red",
+        before.goal,
+        why="the goal was only inferred" if inferred else "the goal is another",
+        now=hop.goal,
+        hop=place,
+        key=loss_key("goal_changed", before.goal, hop.goal),
+    )
+
+
+def _fault(place: int, problem: HopProblem, text: str, why: str = "") -> Finding:
+    return Finding(problem, "red", text, why=why, hop=place)
+
+
+def _link(hops: Sequence[Hop]) -> tuple[list[int | None], list[Finding]]:
+    """For each hop the earlier one to compare it with, and the findings about hops as wholes."""
+    bases: list[int | None] = []
+    findings: list[Finding] = []
+    children: defaultdict[int, list[Hop]] = defaultdict(list)
+    readable = None
+    for place, (hop, parent) in enumerate(zip(hops, parents_of(hops), strict=True)):
+        linked = parent is not None and parent < place and not hops[place - 1].imported
+        base = None if hop.error else parent if linked else readable
+        bases.append(base)
+        findings += _soundness(place, hop)
+        if base is not None:
+            findings += _continuity(place, hops[base], hop, linked)
+            if linked:
+                if siblings := children[base]:
+                    both = f"{hop.name} and {siblings[0].name} both continue {hops[base].name}"
+                    findings.append(_fault(place, "fork", both, "keep one of them"))
+                siblings.append(hop)
+        readable = readable if hop.error else place
+    return bases, findings
+
+
+def _soundness(place: int, hop: Hop) -> Iterator[Finding]:
+    if hop.error:
+        yield _fault(place, "unreadable", f"{hop.name} can't be read", hop.error)
+    if failures := hop.failures:
+        more = f" (and {len(failures) - 1} more: see `handover-tui validate`)" if failures[1:] else ""
+        fault = (
+            "was changed after sealing" if "hash does not match" in failures[0] else "is not a valid record"
+        )
+        yield _fault(place, "invalid", f"{hop.name} {fault}", failures[0] + more)
+    if hop.store_absent:
+        why = "its store was not found: give --store"
+        yield Finding("unchecked", "amber", f"{hop.name} points at stored content", why=why, hop=place)
+
+
+def _continuity(place: int, before: Hop, hop: Hop, linked: bool) -> Iterator[Finding]:
+    if before.record and hop.record:
+        old, new = before.record.task, hop.record.task
+        step = new.hop_index - old.hop_index
+        if not linked and step > 1 and old.task_id == new.task_id and continued_hash(hop.record):
+            between = f"between {before.name} and {hop.name}"
+            yield _fault(place, "gap", f"{counted(step - 1, 'hop is', 'hops are')} missing {between}")
+        elif not linked:
+            why = "it continues another record" if continued_hash(hop.record) else "it names no prior record"
+            yield _fault(place, "broken_link", f"{hop.name} does not continue {before.name}", why)
+        elif step != 1:
+            why = f"its hop_index is {new.hop_index}, after {old.hop_index}"
+            yield _fault(place, "broken_link", f"{hop.name} does not follow {before.name}", why)
+        if old.task_id != new.task_id:
+            yield Finding(
+                "task_changed", "red", old.task_id, why="the task is another", now=new.task_id, hop=place
+            )

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from handover_tui.compare.chain import Chain
-from handover_tui.compare.hop import Hop
-from handover_tui.compare.hop_findings import Finding
+from handover_tui.compare.chain import Chain, rank
+from handover_tui.compare.findings import Finding
+from handover_tui.compare.hops import Hop
 from handover_tui.record.canonical import Json
 from handover_tui.text.display import counted, one_line
 
@@ -25,15 +25,15 @@ class Group(NamedTuple):
 def grouped(findings: list[Finding]) -> list[Group]:
     by_place: defaultdict[object, list[Finding]] = defaultdict(list)
     for finding in findings:
-        section = finding.thread.section if finding.thread and finding.change == "dropped" else ""
-        by_place[(finding.hop, section, finding.acknowledged) if section else finding].append(finding)
+        section = finding.thread.section if finding.thread and finding.problem == "dropped" else ""
+        by_place[(finding.hop, section, finding.acknowledged) if section else id(finding)].append(finding)
     groups = []
     for members in by_place.values():
         if len(members) >= _FOLDED_FROM and members[0].thread:
             groups.append(Group(members, members[0].thread.section))
         else:
             groups += [Group([finding]) for finding in members]
-    return sorted(groups, key=lambda group: group.findings[0].rank)
+    return sorted(groups, key=lambda group: rank(group.findings[0]))
 
 
 def verdict(chain: Chain, width: int = 200) -> str:
@@ -85,13 +85,13 @@ def _finding_json(finding: Finding) -> Json:
 
     return {
         "hop": finding.hop,
-        "change": finding.change,
-        "statement": mask(finding.statement),
+        "change": finding.problem,
+        "statement": mask(finding.text),
         "now": mask(finding.now) or None,
         "why": mask(finding.why),
         "blocking": finding.blocking,
         "acknowledged": finding.acknowledged,
-        "key": finding.key if finding.negotiable else None,
+        "key": finding.key or None,
     }
 
 
@@ -108,14 +108,14 @@ def as_markdown(chain: Chain) -> str:
         head = f"- {first.mark} **{first.word}**{state} at {place}"
         if group.section:
             lines.append(f"{head}: {len(group.findings)} entries of “{markdown_text(safe(group.section))}”")
-            lines += [f"  - was: {markdown_text(safe(one.statement, 400))}" for one in group.findings]
+            lines += [f"  - was: {markdown_text(safe(one.text, 400))}" for one in group.findings]
         elif first.now:
             lines.append(f"{head}: {markdown_text(safe(first.why))}")
-            lines.append(f"  - was: {markdown_text(safe(first.statement, 400))}")
+            lines.append(f"  - was: {markdown_text(safe(first.text, 400))}")
             lines.append(f"  - now: {markdown_text(safe(first.now, 400))}")
         else:
             why = f" ({markdown_text(safe(first.why))})" if first.why else ""
-            lines.append(f"{head}: {markdown_text(safe(first.statement, 400))}{why}")
+            lines.append(f"{head}: {markdown_text(safe(first.text, 400))}{why}")
     if len(groups) > _MOST_IN_MARKDOWN:
         lines.append(f"- and {len(groups) - _MOST_IN_MARKDOWN:,} more: see `check-hops --json`")
     rows = [[markdown_text(cell) for cell in hop_row(place, hop)] for place, hop in enumerate(chain.hops)]

@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 
 from handover_tui.compare.chain import Chain
-from handover_tui.compare.hop import Hop
+from handover_tui.compare.hops import Hop
 from handover_tui.compare.threads import Thread
 from handover_tui.judge.offline.terms import plain
 from handover_tui.record.draft import Draft, DraftEntry, DraftSource, IdMaker, draft_to_text, with_ids

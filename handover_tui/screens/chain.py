@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 
 from handover_tui.compare.chain import Chain
-from handover_tui.compare.hop_findings import Finding
+from handover_tui.compare.findings import Finding
 from handover_tui.compare.report import safe, verdict
 from handover_tui.compare.restoring import Restorer
 from handover_tui.screens.base import Actions, ActionScreen
@@ -20,7 +20,7 @@ from handover_tui.widgets.chain_text import about_row
 from handover_tui.widgets.lines import TextPane
 
 if TYPE_CHECKING:
-    from handover_tui.review.export import Exported
+    from handover_tui.review.sign_off import Exported
 
 CHAIN = Actions["ChainScreen"]("Chain")
 _MEANINGS = {
@@ -49,7 +49,7 @@ def restore(screen: "ChainScreen") -> None:
 @CHAIN("open_draft", "o", "open draft", "Review the draft that holds what was restored")
 def open_draft(screen: "ChainScreen") -> None:
     from handover_tui.compare.continuation import continued
-    from handover_tui.review.desk import Desk, Setup
+    from handover_tui.review.handoff import Handoff, ReviewOptions
     from handover_tui.screens.review import ReviewScreen
     from handover_tui.sources import load
     from handover_tui.system.identity import default_reviewer
@@ -61,8 +61,8 @@ def open_draft(screen: "ChainScreen") -> None:
     config, root, prior = screen.config, screen.chain.root, screen.restorer.last.checked
     source = load(screen.restorer.path, config=config)
     draft = continued(source.draft, prior, verbatim=True) if prior else source.draft
-    setup = Setup(source, draft, root, default_reviewer(config, root), config.tokenizer, prior=prior)
-    screen.ask(ReviewScreen(Desk(setup)), screen.signed)
+    options = ReviewOptions(root, default_reviewer(config, root), config.tokenizer, prior=prior)
+    screen.ask(ReviewScreen(Handoff(source, options, draft)), screen.signed)
 
 
 @CHAIN("acknowledge", "a", "acknowledge", "Accept the loss for good, or take that back")
@@ -81,7 +81,7 @@ def acknowledge(screen: "ChainScreen") -> None:
 def undo(screen: "ChainScreen") -> None:
     if not screen.undoable:
         raise HandoverError("there is no acknowledgement to undo")
-    screen.set_acknowledged(screen.undoable[-1], not screen.undoable[-1][0].acknowledged)
+    screen.set_acknowledged(screen.undoable[-1], screen.undoable[-1][0].acknowledged)
     screen.undoable.pop()
 
 
@@ -204,7 +204,7 @@ class ChainScreen(ActionScreen[None]):
         hints = {
             "restore": bool(thread and findings),
             "open_draft": self.restorer.path is not None,
-            "acknowledge": bool(findings and findings[0].negotiable),
+            "acknowledge": bool(findings and findings[0].key),
             "unfold": bool(row and row.section),
         }
         offered = [action for action, useful in hints.items() if useful]

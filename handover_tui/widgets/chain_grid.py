@@ -9,7 +9,7 @@ from rich.style import Style
 from textual.strip import Strip
 
 from handover_tui.compare.chain import Chain
-from handover_tui.compare.hop_findings import Finding
+from handover_tui.compare.findings import Finding
 from handover_tui.compare.report import grouped, safe
 from handover_tui.compare.threads import Step, Thread
 from handover_tui.widgets.chain_hops import window
@@ -39,7 +39,7 @@ class GridRow(NamedTuple):
 
 
 def tone_of(finding: Finding) -> str:
-    return "muted" if finding.acknowledged else "alarm" if finding.severe else "amber"
+    return "muted" if finding.acknowledged else "alarm" if finding.blocking else "amber"
 
 
 class Grid(RowList):
@@ -61,13 +61,13 @@ class Grid(RowList):
         """Problems come first, the worst at the top; then what lives, then what ended. Each entry once."""
         by_owner: defaultdict[object, list[Finding]] = defaultdict(list)
         for finding in self._chain.findings:
-            if not self._is_wanted(finding.thread, f"{finding.word} {finding.statement}"):
+            if not self._is_wanted(finding.thread, f"{finding.word} {finding.text}"):
                 continue
-            by_owner[finding.thread or finding].append(finding)
+            by_owner[finding.thread or id(finding)].append(finding)
         self.rows = []
         for group in grouped([findings[0] for findings in by_owner.values()]):
             threads = [finding.thread for finding in group.findings if finding.thread]
-            findings = [each for first in group.findings for each in by_owner[first.thread or first]]
+            findings = [each for first in group.findings for each in by_owner[first.thread or id(first)]]
             self.rows.append(GridRow(threads, findings, group.section))
             if (findings[0].hop, group.section) in self.unfolded:
                 self.rows += [GridRow([thread], by_owner[thread], inside=True) for thread in threads]
@@ -128,10 +128,10 @@ class Grid(RowList):
         elif row.threads:
             latest = [cell.text for cell in row.threads[0].cells.values()][-1]
             label, text = row.threads[0].label, "  " * row.inside
-            text += safe((first.statement if first else latest)[:3000], 300)
+            text += safe((first.text if first else latest)[:3000], 300)
         else:
-            label = {"goal_changed": "goal", "task_changed": "task"}.get(row.findings[0].change, "hop")
-            was_and_now = filter(None, (row.findings[0].statement[:3000], row.findings[0].now[:3000]))
+            label = {"goal_changed": "goal", "task_changed": "task"}.get(row.findings[0].problem, "hop")
+            was_and_now = filter(None, (row.findings[0].text[:3000], row.findings[0].now[:3000]))
             text = safe(" → ".join(was_and_now), 300)
         labels = [(f"{label:<12}", "primary")] if wide else []
         body = (text, "strong" if first and first.blocking else "" if not self._is_over(row) else "muted")
@@ -165,7 +165,7 @@ class Grid(RowList):
             after = self._stroke(row, place, last, damaged)
             mark, tone = STEP_MARKS[cell.step] if cell else (" ", "")
             if finding:
-                mark = mark if cell else "✗" if finding.severe else "!"
+                mark = mark if cell else "✗" if finding.severity == "red" else "!"
                 spans.append((f" {mark} ", ("" if finding.acknowledged else _BADGE) + tone_of(finding)))
             else:
                 if not cell:

@@ -8,7 +8,7 @@ from textual.message import Message
 from textual.strip import Strip
 
 from handover_tui.compare.chain import Chain
-from handover_tui.compare.hop_findings import Finding
+from handover_tui.compare.findings import Finding
 from handover_tui.compare.report import hop_row
 from handover_tui.text.display import counted
 from handover_tui.widgets.lines import Lines
@@ -112,7 +112,7 @@ class HopLine(Lines, can_focus=False):
         if place + 1 == len(self._chain.hops):
             return label
         label = label if width_of(label) <= width - 4 else fitted(label, (), width - 4)
-        cut = any(finding.change in _CUTS for finding in self._findings.get(place + 1, ()))
+        cut = any(finding.problem in _CUTS for finding in self._findings.get(place + 1, ()))
         line = "─" * (width - width_of(label) - 3)
         return [*label, (f" {line}✗", "alarm") if cut else (f" {line}▶", "faint")]
 
@@ -122,10 +122,12 @@ class HopLine(Lines, can_focus=False):
             entries = counted(len(self._chain.hops[place].entries), "entry", "entries")
             return [("✓ ", "ok"), (entries, "")]
         worst = open_ones[0]
-        alike = sum((finding.change, finding.severe) == (worst.change, worst.severe) for finding in open_ones)
+        alike = sum(
+            (finding.problem, finding.severity) == (worst.problem, worst.severity) for finding in open_ones
+        )
         count = f"{alike:,} " if worst.thread else ""
         more = f" +{len(open_ones) - alike:,}" if len(open_ones) > alike else ""
-        return [(f"{worst.mark} {count}{worst.word}{more}", "alarm" if worst.severe else "amber")]
+        return [(f"{worst.mark} {count}{worst.word}{more}", "alarm" if worst.blocking else "amber")]
 
     def _standing(self, place: int, width: int) -> list[Span]:
         _, _, state, by, *_ = hop_row(place, self._chain.hops[place])

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from handover_tui.compare.chain import Chain
-from handover_tui.compare.hop import Hop
-from handover_tui.compare.hop_findings import Finding
+from handover_tui.compare.findings import Finding
+from handover_tui.compare.hops import Hop
 from handover_tui.compare.report import safe
 from handover_tui.compare.threads import Thread
-from handover_tui.judge.offline.changes import REWORDED
 from handover_tui.judge.offline.terms import plain
+from handover_tui.judge.protocol import Statement
 from handover_tui.text.diff import word_diff
 from handover_tui.text.display import counted
+from handover_tui.text.passages import Passage
 from handover_tui.widgets.chain_grid import STEP_MARKS, GridRow, tone_of
 from handover_tui.widgets.lines import Paragraph
 from handover_tui.widgets.spans import Span
@@ -63,10 +64,8 @@ def about_row(row: GridRow, chain: Chain) -> list[Paragraph]:
     """What went wrong first, since a small pane shows only the top; then the whole history."""
     lines = list(_finding(row.findings[0], chain, len(row.threads))) if row.findings else []
     if row.section:
-        listed = [finding for finding in row.findings if finding.change == "dropped"][:_MOST_PARAGRAPHS]
-        return lines[:1] + [
-            Paragraph([(_shown(one.statement), "")], [("✗ ", tone_of(one))]) for one in listed
-        ]
+        listed = [finding for finding in row.findings if finding.problem == "dropped"][:_MOST_PARAGRAPHS]
+        return lines[:1] + [Paragraph([(_shown(one.text), "")], [("✗ ", tone_of(one))]) for one in listed]
     return [*lines, *[_GAP] * bool(lines), *_history(row.threads[0])] if row.threads else lines
 
 
@@ -80,9 +79,9 @@ def _finding(finding: Finding, chain: Chain, count: int) -> Iterator[Paragraph]:
     ]
     yield Paragraph([span for span in head if span[0]], [(f"{finding.mark} ", tone_of(finding))])
     if finding.now:
-        yield from was_and_now(finding.statement, finding.now, "  ")
+        yield from was_and_now(finding.text, finding.now, "  ")
     else:
-        yield Paragraph([(_shown(finding.statement), "strong")], [("  ", "")])
+        yield Paragraph([(_shown(finding.text), "strong")], [("  ", "")])
 
 
 def _history(thread: Thread) -> Iterator[Paragraph]:
@@ -98,8 +97,7 @@ def _history(thread: Thread) -> Iterator[Paragraph]:
             body = [(_shown(cell.text), "")]
         else:
             body = _merged(before, cell.text) if cell.present and cell.step != "kept" else []
-        why = "" if cell.step == "reworded" and cell.why == REWORDED.why else cell.why
-        aside = " · ".join(filter(None, (why, cell.ref if body else "")))
+        aside = " · ".join(filter(None, (cell.why, cell.ref if body else "")))
         yield Paragraph(body + [(f"{'  ' * bool(body)}{_shown(aside)}", "muted")] * bool(aside), gutter)
         before = run[-1][1].text
 
@@ -150,10 +148,14 @@ def text_differences(older: Hop, newer: Hop) -> list[Paragraph]:
 
 
 def _replaced(was: list[str], now: list[str], moved: set[str]) -> Iterator[Paragraph]:
-    from handover_tui.judge.offline.similarity import Matcher
+    from handover_tui.compare.tracing import OFFLINE, trace
 
-    matcher = Matcher(was)
-    origins = [match.index if text not in moved and (match := matcher.best(text)) else None for text in now]
+    earlier = [Passage(text, block=at) for at, text in enumerate(was)]
+    traces = trace([Statement(text) for text in now], earlier, OFFLINE)
+    origins = [
+        found.places[0] if found.places and text not in moved else None
+        for text, found in zip(now, traces, strict=True)
+    ]
     for index in sorted(set(range(len(was))) - set(origins)):
         yield Paragraph([(_shown(was[index]), "red")], [("- ", "red")])
     for text, origin in zip(now, origins, strict=True):
@@ -167,7 +169,7 @@ def _replaced(was: list[str], now: list[str], moved: set[str]) -> Iterator[Parag
 
 def _paragraphs(hop: Hop) -> list[str]:
     if hop.text:
-        return [block.text for block in hop.layout.blocks]
+        return list(hop.paragraphs.values())
     observed = (item.text for item in hop.draft.observations)
     return [hop.goal, *(entry.statement for entry in hop.entries), *observed]
 

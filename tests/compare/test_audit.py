@@ -123,7 +123,7 @@ def test_adding_what_is_missing_clears_the_audit():
     handoff = load(save("h.json", draft())).draft
     found = auditor.audit(handoff)
     assert not found.ok
-    assert auditor.audit(handoff.but(exact=[finding.entry for finding in found.missing])).findings == []
+    assert auditor.audit(handoff.but(exact=[finding.proposal for finding in found.missing])).findings == []
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from handover_tui.compare.acknowledgements import loss_key
 from handover_tui.compare.chain import load_chain
 from handover_tui.compare.report import grouped
 from handover_tui.compare.restoring import Restorer
@@ -187,3 +188,27 @@ def test_a_rule_restored_after_a_record_is_a_revision():
         (PUSH, "adopted", True),
     ]
     assert restorer.review_command.endswith("--prior 1.json")
+
+
+@pytest.mark.parametrize(
+    ("change", "now", "accepted"),
+    [
+        ("dropped", "", True),
+        ("reversed", "Tests should pass before every merge. They are slow.", True),
+        ("weakened", "Tests should mostly pass.", False),
+    ],
+)
+def test_a_loss_stays_accepted_under_another_verdict_while_its_words_stand(change, now, accepted):
+    losses = {loss_key(change, TESTS, now): {"change": change, "statement": TESTS}}
+    save(".handover/acknowledged.json", {"version": 1, "losses": losses})
+    outcome = check(note(PUSH, TESTS), note(PUSH, "Tests should pass before every merge. They are slow."))
+    assert [finding["acknowledged"] for finding in outcome.json["findings"]] == [accepted]
+
+
+def test_prior_and_the_chain_agree_on_a_reversal():
+    first, later = notes(
+        note(PUSH), note("Pushing to main is fine while the glaze tables are being rebuilt.")
+    )
+    assert changes(run("check-hops", first, later)) == [(1, "reversed")]
+    assert run("write", first, "--out", "0.json").code == 0
+    assert run("write", later, "--prior", "0.json").code == 2

@@ -5,7 +5,9 @@ import click
 
 from handover_tui.cli.common import PATH, json_option, show, show_json, store_option, subcommand
 from handover_tui.cli.inputs import input_options, load_input, settings
-from handover_tui.compare.audit import Audit, AuditFinding, audit
+from handover_tui.compare.audit import Audit, audit
+from handover_tui.compare.findings import Finding, Quote
+from handover_tui.judge import judge_for
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.files import STDIN
 from handover_tui.text.diff import word_diff
@@ -30,7 +32,7 @@ def command(
         raise HandoverError("only one of the handoff and the source can be standard input: name a file")
     config = settings()
     draft = load_input(handoff, store=store, config=config).draft
-    found = audit(draft, load_input(log, format_name, pick, config=config))
+    found = audit(draft, load_input(log, format_name, pick, config=config), judge_for(config))
     if as_json:
         show_json(found.to_json())
     else:
@@ -38,17 +40,18 @@ def command(
     sys.exit(0 if found.ok else 3)
 
 
-def _as_text(finding: AuditFinding) -> str:
-    head = f"{'✗' if finding.blocking else '!'} {finding.problem}: {one_line(mask(finding.why))}"
-    log, handoff = mask(finding.quote), mask(finding.carried_as)
+def _as_text(finding: Finding) -> str:
+    head = f"{finding.mark} {finding.problem}: {one_line(mask(finding.why))}"
+    quote = finding.quote or Quote("", "", "")
+    log, handoff = mask(quote.text), mask(finding.now)
     if finding.problem == "unsupported":
-        handoff = mask(finding.statement)
+        handoff = mask(finding.text)
     elif handoff:
         parts = word_diff(log, handoff)
         log = "".join(_marked(text, "[-{}-]", tag) for tag, text in parts if tag != "added")
         handoff = "".join(_marked(text, "{{+{}+}}", tag) for tag, text in parts if tag != "removed")
     place = f", {one_line(finding.ref)}" if finding.problem == "unsupported" else ""
-    sides = [(f"{finding.speaker}, {one_line(finding.quote_ref)}", log), (f"handoff{place}", handoff)]
+    sides = [(f"{quote.speaker}, {one_line(quote.ref)}", log), (f"handoff{place}", handoff)]
     return "\n".join([head, *(f"    {who}: {one_line(text, 400)}" for who, text in sides if text)])
 
 

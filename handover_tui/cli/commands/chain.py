@@ -17,7 +17,8 @@ def command(paths: tuple[Path, ...], git_file: Path | None, store: Path | None) 
 
     PATHS are records, notes or folders of them. In a script, use check-hops.
     """
-    chain = load_chain(paths, git_file=git_file, store=store)
+    config = settings()
+    chain = load_chain(paths, git_file=git_file, store=store, config=config)
     require_terminal()
     from handover_tui.app import run
     from handover_tui.screens.chain import ChainScreen
@@ -28,6 +29,6 @@ def command(paths: tuple[Path, ...], git_file: Path | None, store: Path | None) 
         opened.append(ChainScreen(chain))
         return opened[0]
 
-    run(first_screen, settings())
+    run(first_screen, config)
     if opened and opened[0].restorer.path:
         show(f"What you restored is in a draft. Review it with:\n  {opened[0].restorer.review_command}")

@@ -13,6 +13,7 @@ from handover_tui.cli.common import (
     subcommand,
     wants_json,
 )
+from handover_tui.cli.inputs import settings
 from handover_tui.compare import report
 from handover_tui.compare.chain import Chain, load_chain
 from handover_tui.system.errors import HandoverError
@@ -52,7 +53,7 @@ def command(
     PATHS are records, notes or folders of them. Exits 3 if a rule was reversed, dropped or weakened, or the
     chain is broken.
     """
-    chain = load_chain(paths, git_file=git_file, store=store)
+    chain = load_chain(paths, git_file=git_file, store=store, config=settings())
     if keys:
         _acknowledge(chain, keys)
     if form == "markdown":
@@ -65,7 +66,7 @@ def command(
 
 
 def _acknowledge(chain: Chain, keys: tuple[str, ...]) -> None:
-    negotiable = {finding.key: finding for finding in chain.findings if finding.negotiable}
+    negotiable = {finding.key: finding for finding in chain.findings if finding.key}
     if unknown := [key for key in keys if key != "all" and key not in negotiable]:
         raise HandoverError(f"no loss here has the key {unknown[0]}: see the keys with `check-hops` alone")
     chain.acknowledge([finding for key, finding in negotiable.items() if key in keys or "all" in keys])
@@ -79,9 +80,9 @@ def _show_tables(chain: Chain) -> None:
     show("\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True)))
     rows = []
     for finding in [finding for finding in chain.findings if not finding.acknowledged][:_MOST_ROWS]:
-        parts = [finding.statement, finding.now and f"now: {finding.now}", finding.why and f"({finding.why})"]
+        parts = [finding.text, finding.now and f"now: {finding.now}", finding.why and f"({finding.why})"]
         told = "\n".join(report.safe(part, 300) for part in parts if part)
-        rows.append([f"{finding.mark} {finding.word}", finding.hop, told, finding.key * finding.negotiable])
+        rows.append([f"{finding.mark} {finding.word}", finding.hop, told, finding.key])
     if rows:
         show("")
         show_table(("change", "hop", "statement", "key"), rows)

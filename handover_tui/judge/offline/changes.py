@@ -1,15 +1,14 @@
-"""What became of a statement: kept, reworded, weakened or reversed."""
+"""How one wording of a statement differs from another: reworded, weakened, reversed or changed."""
 
 import re
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from handover_tui.judge.offline.force import Force, Polarity, figures, is_negative, names
 from handover_tui.judge.offline.terms import ASIDE, IRREGULAR, LONGEST, overlap, plain, terms, word_set, words
+from handover_tui.judge.protocol import Fate
 from handover_tui.text.sentences import sentences
-
-ChangeKind = Literal["kept", "reworded", "weakened", "reversed"]
 
 _OPPOSITES = [
     pair.split("|")
@@ -33,15 +32,15 @@ _MOST_SENTENCES = 40
 
 
 class Change(NamedTuple):
-    kind: ChangeKind
+    fate: Fate
     why: str = ""
 
     @property
     def is_loss(self) -> bool:
-        return self.kind in ("weakened", "reversed")
+        return self.fate in ("weakened", "reversed", "changed")
 
 
-REWORDED = Change("reworded", "the wording changed")
+REWORDED = Change("reworded")
 
 
 def compare(old: str, new: str) -> Change:
@@ -56,10 +55,12 @@ def compare(old: str, new: str) -> Change:
     if why := _reversal(old, new) or next(filter(None, turns), ""):
         return Change("reversed", why)
     for place, (before, after) in enumerate(pairs):
-        if why := _softening(before, after, new) or _other_figure(before, after, old, new, lead=place == 0):
+        if why := _softening(before, after, new):
             return Change("weakened", why)
+        if why := _other_figure(before, after, old, new, lead=place == 0):
+            return Change("changed", why)
     if pairs and (why := _other_word(*pairs[0], new) or _other_noun(*pairs[0])):
-        return Change("weakened", why)
+        return Change("changed", why)
     return REWORDED
 
 

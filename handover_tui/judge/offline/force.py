@@ -161,8 +161,9 @@ def names(found: list[str]) -> list[str]:
     return [word for word in found if not word.isalpha() and not _HAS_DIGIT(word) and _NAME_MARK(word)]
 
 
-def signature(found: list[str]) -> frozenset[str]:
+def signature(text: str) -> frozenset[str]:
     """What two texts must share to say the same: figures, ids, signs and negation."""
+    found = words(text[:LONGEST])
     return frozenset(
         [*figures(found), *names(found), *_SIGNS.intersection(found), *["not"] * _negates(found)]
     )

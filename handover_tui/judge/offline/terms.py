@@ -152,3 +152,8 @@ _SHARED_STEMS = {_stem(word): _stem(group.split()[0]) for group in _SYNONYMS for
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:
     """Dice's coefficient: 1 for the same terms, 0 for none in common."""
     return 2 * len(first & second) / (len(first) + len(second) or 1)
+
+
+def enough(count: int) -> float:
+    """The share of `count` terms that a passage must hold. The more, the less they meet by chance."""
+    return min(0.6, 0.35 + 1.5 / count)

@@ -1,0 +1,288 @@
+"""The hops of a chain: files, a folder or git's history, read and put in order.
+
+One bad file never hides the others.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from handover_tui.judge.protocol import JudgeError
+from handover_tui.record.checks import run_checks
+from handover_tui.record.model import Entry, Record
+from handover_tui.record.reading import CheckedRecord, read_json
+from handover_tui.record.store import STORE_NAME, Store
+from handover_tui.record.transforms import sign_off_of
+from handover_tui.record.vocabulary import FRESH_START_OP
+from handover_tui.system.errors import HandoverError
+from handover_tui.system.files import STDIN, display_name
+from handover_tui.system.git import git
+
+if TYPE_CHECKING:
+    from handover_tui.record.draft import Draft, DraftEntry
+    from handover_tui.system.config import Config
+    from handover_tui.text.passages import Passage
+
+_ENDINGS = (".json", ".md", ".markdown", ".txt")
+_NOT_HOPS = re.compile(r"(?i)^\.|^readme\b|\.note\.txt$|\.prompt\.md$|^acknowledged\.json$")
+_MOST_VERSIONS = 500
+_HASH = re.compile(r"sha256:[0-9a-f]{64}")
+
+Validity = Literal["valid", "invalid", "note", "unreadable"]
+
+
+class Sizes(NamedTuple):
+    b_act: int
+    b_ext: int
+    b_tot: int
+    unit: str = "bytes"
+
+
+@dataclass(frozen=True)
+class Hop:
+    name: str
+    path: Path | None = None
+    """None for a version out of git's history."""
+    checked: CheckedRecord | None = None
+    imported: "Draft | None" = None
+    """What a note, log or draft was read as."""
+    text: str = ""
+    size: int = 0
+    error: str = ""
+    author: str = ""
+    committed: str = ""
+    store_absent: bool = False
+
+    @property
+    def record(self) -> Record | None:
+        return self.checked.record if self.checked else None
+
+    @cached_property
+    def draft(self) -> "Draft":
+        from handover_tui.record.reading import reopen
+
+        if self.checked:
+            return reopen(self.checked)
+        assert self.imported is not None, "an unreadable hop has no draft"
+        return self.imported
+
+    @cached_property
+    def passages(self) -> "Sequence[Passage]":
+        """All of its text, whatever a reader made of it."""
+        from handover_tui.compare.tracing import passages_of_draft
+        from handover_tui.sources.markdown import note_passages
+
+        if self.text:
+            return note_passages(self.text, self.name)
+        return [passage for passage, _ in passages_of_draft(self.draft)]
+
+    @cached_property
+    def paragraphs(self) -> dict[int, str]:
+        """The text of each paragraph or list item, by its passages' `block`."""
+        runs = groupby(self.passages, key=lambda passage: passage.block)
+        return {block: " ".join(passage.text for passage in run) for block, run in runs}
+
+    @cached_property
+    def entries(self) -> "Sequence[Entry | DraftEntry]":
+        """The active ones."""
+        if self.record:
+            return [entry for entry in self.record.entries if entry.status != "superseded"]
+        return [entry for entry in self.imported.exact if entry.active] if self.imported else []
+
+    @property
+    def failures(self) -> list[str]:
+        """The failed checks. A store that was not brought along says nothing against the record."""
+        results = self.checked.report.results if self.checked else ()
+        excused = "reference_resolution" if self.store_absent else ""
+        return [
+            f"{result.check}: {message}"
+            for result in results
+            if result.check != excused
+            for message in result.messages
+        ]
+
+    @property
+    def validity(self) -> Validity:
+        if self.checked:
+            return "invalid" if self.failures else "valid"
+        return "unreadable" if self.error else "note"
+
+    @property
+    def reviewer(self) -> str:
+        """Who signed a record, or committed a note."""
+        if self.record:
+            return signed.reviewer if (signed := sign_off_of(self.record)) else ""
+        return self.author
+
+    @property
+    def time(self) -> str:
+        return self.record.integrity.created_at if self.record else self.committed
+
+    @property
+    def sizes(self) -> Sizes | None:
+        if self.record:
+            budget = self.record.budget
+            return Sizes(budget.b_act, budget.b_ext, budget.b_tot, budget.unit)
+        return None if self.error else Sizes(self.size, 0, self.size)
+
+    @property
+    def goal(self) -> str:
+        return self.record.task.goal if self.record else self.draft.task.goal
+
+    @property
+    def goal_inferred(self) -> bool:
+        if self.record:
+            return bool(self.record.writer.selection_rule.params.get("goal_inferred"))
+        return bool(self.draft.review.goal_why)
+
+
+def read_hops(paths: Sequence[Path], store: Path | None, config: "Config") -> list[Hop]:
+    hops = []
+    for path in paths:
+        if path != STDIN and not path.exists():
+            raise HandoverError(f"{path}: no such file; check the path")
+        hops += _folder(path, store, config) if path.is_dir() else [_read_hop(path, store, config)]
+    if len({hop.name for hop in hops}) < len({hop.path for hop in hops}):
+        hops = [replace(hop, name=f"{hop.path.parent.name}/{hop.name}") if hop.path else hop for hop in hops]
+    return hops
+
+
+def _read_hop(path: Path, store: Path | None, config: "Config") -> Hop:
+    name, contents = display_name(path), Store.beside(path, store)
+    try:
+        if _starts_as_record(path):
+            checked = CheckedRecord(name, run_checks(read_json(path), contents), contents)
+        else:
+            from handover_tui.sources import load
+
+            source = load(path, store=store, config=config)
+            if source.record is None:
+                size = path.stat().st_size if path.is_file() else len(source.text.encode("utf-8", "replace"))
+                text = source.text if source.kind == "note" else ""
+                return Hop(name, path, imported=source.draft, text=text, size=size)
+            checked = source.record
+        has_pointers = bool(checked.record.S_residual.external)
+    except JudgeError:
+        raise
+    except HandoverError as error:
+        return Hop(name, path, error=str(error))
+    return Hop(name, path, checked, store_absent=has_pointers and not contents.folder.is_dir())
+
+
+def _starts_as_record(path: Path) -> bool:
+    """Spares a chain of records the import of every other reader."""
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as stream:
+            return stream.read(11) == b'{"S_exact":'
+    except OSError:
+        return False
+
+
+def _folder(folder: Path, store: Path | None, config: "Config") -> list[Hop]:
+    try:
+        files = [path for path in folder.iterdir() if path.suffix.lower() in _ENDINGS and path.is_file()]
+    except OSError as error:
+        raise HandoverError(f"{folder}: can't read it: {error.strerror}") from None
+    paths = sorted((path for path in files if not _NOT_HOPS.search(path.name)), key=_natural_order)
+    hops = [_read_hop(path, store, config) for path in paths]
+    if any(hop.checked for hop in hops):
+        # Beside records lie the notes and drafts that they were made from.
+        hops = [hop for hop in hops if hop.checked or (hop.error and hop.name.lower().endswith(".json"))]
+    if not hops:
+        raise HandoverError(f"{folder} holds no records or notes: name the folder that does, or the files")
+    return hops
+
+
+def _natural_order(path: Path) -> list[str]:
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path.stem.lower())]
+
+
+def read_history(path: Path, store: Path | None, config: "Config") -> list[Hop]:
+    """Each committed version of one file, oldest first, then the working copy if it differs."""
+    import tempfile
+
+    options = ("--follow", "--first-parent", "--no-show-signature", "--diff-filter=d", "--name-only", "-z")
+    heads = "--format=%x00%x01%h%x00%an%x00%cI"
+    log = git(path.parent, "log", *options, heads, f"-{_MOST_VERSIONS}", "--", f":(literal){path.name}")
+    commits = [fields for commit in (log or "").split("\0\1")[1:] if len(fields := commit.split("\0")) > 3]
+    if not commits or path.is_dir():
+        raise HandoverError(f"{path} has no history in git: give --git a committed file")
+    hops: list[Hop] = []
+    store = store or path.parent / STORE_NAME
+    previous = None
+    with tempfile.TemporaryDirectory() as folder:
+        # A note that names no task is named after its folder.
+        copy = Path(folder, path.resolve().parent.name, path.name)
+        copy.parent.mkdir(exist_ok=True)
+        for revision, author, time, name, *_ in reversed(commits):
+            text = git(path.parent, "cat-file", "blob", f"{revision}:{name.removeprefix(chr(10))}")
+            if text is None:
+                hops.append(Hop(revision, error=f"git could not read {path.name} at {revision}"))
+            elif text.strip() and text != previous:
+                copy.write_bytes(text.encode())
+                hops.append(
+                    replace(
+                        _read_hop(copy, store, config),
+                        name=revision,
+                        path=None,
+                        author=author,
+                        committed=time,
+                    )
+                )
+                previous = text
+    if path.is_file() and git(path.parent, "status", "--porcelain", "--", f":(literal){path.name}"):
+        hops.append(replace(_read_hop(path, store, config), name="uncommitted"))
+    return hops
+
+
+def is_fresh_start(record: Record) -> bool:
+    return not record.integrity.prior_record_hash and any(
+        step.op == FRESH_START_OP for step in record.writer.transforms
+    )
+
+
+def continued_hash(record: Record) -> str | None:
+    """The hash of the prior record, or of the one that a fresh start left behind."""
+    notes = " ".join(step.note for step in record.writer.transforms if step.op == FRESH_START_OP)
+    return record.integrity.prior_record_hash or next(reversed(_HASH.findall(notes)), None)
+
+
+def parents_of(hops: Sequence[Hop]) -> list[int | None]:
+    """A tampered record is still known by the hash that it states."""
+    records = [(place, hop.checked) for place, hop in enumerate(hops) if hop.checked]
+    by_hash = {checked.record.integrity.payload_hash: place for place, checked in records}
+    by_hash |= {checked.report.payload_hash: place for place, checked in records}
+    by_hash.pop(None, None)
+    return [by_hash.get(continued_hash(hop.record)) if hop.record else None for hop in hops]
+
+
+def in_order(given: Sequence[Hop]) -> list[Hop]:
+    """Records follow their hashes. Once there is a note among them, the order is as given."""
+    if any(hop.imported for hop in given):
+        return list(given)
+    unique = {
+        hop.checked.report.payload_hash if hop.checked and hop.checked.report.ok else id(hop): hop
+        for hop in given
+    }
+    hops = list(unique.values())
+    tasks: dict[str, int] = {}
+    keys, key = [], (0, -1)
+    for hop in hops:
+        if hop.record:  # An unreadable file stays behind the one given before it.
+            key = (tasks.setdefault(hop.record.task.task_id, len(tasks)), hop.record.task.hop_index)
+        keys.append(key)
+    parents, placed = parents_of(hops), dict[int, None]()
+    for start in sorted(range(len(hops)), key=keys.__getitem__):
+        ancestors: dict[int, None] = {}
+        place: int | None = start
+        while place is not None and place not in placed and place not in ancestors:
+            ancestors[place] = None
+            place = parents[place]
+        placed.update(dict.fromkeys(reversed(ancestors)))
+    return [hops[place] for place in placed]
