@@ -8,6 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from handover_tui.judge import judge_for
+from handover_tui.judge.protocol import Judge
 from handover_tui.record import hops, writer
 from handover_tui.record.checks import Report, run_checks
 from handover_tui.record.draft import Draft, DraftBudget, parse_draft, with_ids
@@ -44,10 +46,11 @@ def write(
     for given in (draft, prior):
         if out is not None and isinstance(given, str | PathLike) and is_same_file(Path(out), Path(given)):
             raise HandoverError(f"{out} is an input, and inputs are never changed: choose another `out`")
+    config = load_config()
     return write_record(
-        source_of(draft, store),
+        source_of(draft, store, config),
         _path(out),
-        Adjustments(prior=None if prior is None else checked_record(prior, store)),
+        Adjustments(None if prior is None else checked_record(prior, store), judge_for(config)),
         store=_path(store),
         keep_unsorted=keep_unsorted,
         redact=redact,
@@ -120,6 +123,8 @@ class Adjustments:
 
     prior: CheckedRecord | None = None
     """The previous hop, whose entries are carried on."""
+    judge: Judge | None = None
+    """Matches a note or log against `prior`."""
     fresh_start: bool = False
     budget: int | None = None
     tokenizer: str | None = None
@@ -140,7 +145,7 @@ def adjusted(source: Source, changes: Adjustments, tell: Tell = tell_nobody) -> 
     if changes.prior:
         from handover_tui.compare.continuation import continued
 
-        draft = continued(draft, changes.prior, verbatim=source.kind in ("draft", "record"))
+        draft = continued(draft, changes.prior, changes.judge, verbatim=source.kind in ("draft", "record"))
         if draft.task.task_id != changes.prior.record.task.task_id:
             tell(f"the task id differs from {changes.prior.name}'s, which check-hops will report")
     if changes.fresh_start:

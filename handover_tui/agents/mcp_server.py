@@ -16,6 +16,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from handover_tui import api
+from handover_tui.judge import judge_for
 from handover_tui.outputs.note import WORDS, note_of
 from handover_tui.outputs.prompt import render_prompt
 from handover_tui.project import records
@@ -132,10 +133,11 @@ class Tools:
         """
         source = self._files.handoff(draft)
         path = None if out is None else self._files.to_write(out)
+        prior = None if prior_record is None else self._files.record(prior_record)
         written = api.write_record(
             replace(source, draft=_unvouched(source.draft)),
             path,
-            api.Adjustments(prior=None if prior_record is None else self._files.record(prior_record)),
+            api.Adjustments(prior, judge_for(load_config(self._root))),
             store=self._files.store_for(path),
             allow_empty=allow_empty,
             replace=False,

@@ -74,7 +74,7 @@ def audit_summary(session: Session, summary: str) -> str:
     )
     if found.unsupported:
         verdict += f", and makes {counted(len(found.unsupported), 'claim')} that the log does not support"
-    lost = {finding.statement: finding.problem for finding in (*found.missing, *found.weakened)}
+    lost = {finding.text: finding.problem for finding in (*found.missing, *found.weakened)}
     entries = [
         entry.but(why=f"{lost[entry.text]} in the host's summary; {entry.why}")
         if entry.text in lost
@@ -84,7 +84,7 @@ def audit_summary(session: Session, summary: str) -> str:
     notes = []
     if findings := sorted(found.findings, key=lambda finding: not finding.blocking):
         # Redacted before it is shortened, since half a secret is no longer recognised.
-        quoted = [DraftObservation(content=finding.statement) for finding in findings[:_MOST_LOSSES_QUOTED]]
+        quoted = [DraftObservation(content=finding.text) for finding in findings[:_MOST_LOSSES_QUOTED]]
         secrets = list(locate_secrets(log.draft.with_items([*log.draft.items, *quoted])))
         lines = [
             f"{finding.problem}: {one_line(without_secrets(quote, secrets).text, 120)}"

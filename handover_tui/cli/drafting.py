@@ -9,6 +9,7 @@ import click
 from handover_tui.api import Adjustments, adjusted
 from handover_tui.cli.common import PATH, size_option, store_option, warn
 from handover_tui.cli.inputs import Function, input_options, load_input
+from handover_tui.judge import judge_for
 from handover_tui.record.draft import Draft
 from handover_tui.record.reading import CheckedRecord, read_record
 from handover_tui.sources import Source
@@ -52,10 +53,17 @@ class Drafting:
     def of(cls, options: dict[str, Any]) -> "Drafting":
         return cls(**{field.name: options[field.name] for field in fields(cls)})
 
-    def adjustments(self) -> Adjustments:
+    def adjustments(self, config: Config) -> Adjustments:
         prior = read_record(self.prior, self.store) if self.prior else None
         return Adjustments(
-            prior, self.fresh_start, self.budget, self.tokenizer, self.data, self.family, self.target
+            prior,
+            judge_for(config),
+            self.fresh_start,
+            self.budget,
+            self.tokenizer,
+            self.data,
+            self.family,
+            self.target,
         )
 
     def source(self, file: Path, config: Config) -> Source:
@@ -63,5 +71,5 @@ class Drafting:
 
     def load(self, file: Path, config: Config) -> tuple[Source, Draft, CheckedRecord | None]:
         """The input, the draft to review, and the record that it continues."""
-        source, changes = self.source(file, config), self.adjustments()
+        source, changes = self.source(file, config), self.adjustments(config)
         return source, adjusted(source, changes, warn), changes.previous

@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from handover_tui.compare.outcomes import stated_outcome
 from handover_tui.project.work_tree import drift
 from handover_tui.record.draft import parse_draft
 from handover_tui.record.writer import write
@@ -140,11 +139,3 @@ def test_a_test_run_is_compared_with_the_recorded_state(state, printed, code, ex
 
 def test_a_mistyped_test_command_is_refused(record):
     assert run("resume", "record.json", "--run", "./no-such-runner").code == 2
-
-
-@pytest.mark.parametrize(
-    ("text", "outcome"),
-    [("all green, no failures", "pass"), ("tests don't pass yet", "fail"), ("run make test", None)],
-)
-def test_an_outcome_is_read_from_words(text, outcome):
-    assert stated_outcome(text) == outcome

@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from handover_tui.cli.common import PATH, show, store_option, subcommand, warn
-from handover_tui.compare.outcomes import rerun
+from handover_tui.compare.evidence import rerun
 from handover_tui.outputs.prompt import render_prompt
 from handover_tui.project.work_tree import drift, root_for
 from handover_tui.record.reading import read_record

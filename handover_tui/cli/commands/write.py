@@ -33,13 +33,13 @@ def command(
     **options: Any,
 ) -> None:
     """Seal any input as an unreviewed record."""
-    drafting = Drafting.of(options)
+    drafting, config = Drafting.of(options), settings()
     refuse_overwriting(out, file, drafting.prior, drafting.data)
     path = None if out == STDIN else out
     written = write_record(
-        drafting.source(file, settings()),
+        drafting.source(file, config),
         path,
-        drafting.adjustments(),
+        drafting.adjustments(config),
         store=drafting.store,
         keep_unsorted=keep_unsorted,
         redact=redact,
