@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -42,6 +42,7 @@ class ReviewOptions:
     """The log to audit the handoff against."""
     host: Host | None = None
     autosaves: bool = True
+    config: Config = field(default_factory=Config)
 
 
 class Handoff:
@@ -122,7 +123,7 @@ def open_handoff(path: Path, root: Path, config: Config, reviewer: str, pick: st
     """Open a file from the inbox. Safe to call from another thread."""
     before = File.at(path)
     source = _with_transcript(load(path, config=config, pick=pick), config)
-    handoff = Handoff(source, ReviewOptions(root, reviewer, config.tokenizer))
+    handoff = Handoff(source, ReviewOptions(root, reviewer, config.tokenizer, config=config))
     if File.at(path) != before:  # It changed while it was read: have the first poll look again.
         handoff.input.stamp = ""
     return handoff

@@ -4,11 +4,11 @@ It runs on a snapshot, so it may run in another thread while the review goes on.
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from handover_tui.compare.findings import Finding, Quote
+from handover_tui.compare.findings import Finding
 from handover_tui.outputs.hosts import Host
 from handover_tui.outputs.note import Note, build_note
 from handover_tui.outputs.prompt import render_prompt
@@ -23,10 +23,9 @@ from handover_tui.record.vocabulary import CHECK_NAMES
 from handover_tui.record.writer import assemble
 from handover_tui.review.session import Measures
 from handover_tui.text.display import one_line
-from handover_tui.text.secrets import Secret
 
 if TYPE_CHECKING:
-    from handover_tui.compare.audit import AuditFinding, Auditor
+    from handover_tui.compare.audit import Auditor
 
 _MOST_ROWS = 10
 _MENDS = {
@@ -103,10 +102,21 @@ class Inspection:
         return found
 
     def audit_findings(self, auditor: "Auditor", log_name: str) -> list[Finding]:
-        found = [_audit_finding(each, self) for each in auditor.audit(self.draft).findings]
+        found = [self._with_mend(each) for each in auditor.audit(self.draft).findings]
         return found or [
             Finding("audit", "ok", f"nothing in {log_name} is missed", advice="Matching is lexical.")
         ]
+
+    def _with_mend(self, found: Finding) -> Finding:
+        mend, cure = _AUDIT_MENDS[found.problem]
+        key = self.keys_by_id.get(found.item_id) if found.item_id else None
+        return replace(
+            found,
+            text=one_line(found.text, 2000),
+            mend=mend,
+            keys=() if key is None else (key,),
+            advice=f"{found.why[:1].upper()}{found.why[1:]}. {cure} w waives this, with a reason.",
+        )
 
     def _ten_checks(self) -> Iterator[Finding]:
         results = self.checked.report.results
@@ -148,14 +158,14 @@ class Inspection:
             yield Finding("prompt_too_long", "red", message, "external" if keys else "remove", keys, advice)
 
     def _near_duplicates(self) -> Iterator[Finding]:
-        from handover_tui.judge.offline.similarity import near_duplicates
+        from handover_tui.compare.tracing import duplicates
 
         active = sorted(
             key
             for key, item in self.items.items()
             if isinstance(item, DraftEntry) and item.active and item.kind
         )
-        for first, second in near_duplicates([self.items[key].text for key in active])[:_MOST_ROWS]:
+        for first, second in duplicates([self.items[key].text for key in active])[:_MOST_ROWS]:
             earlier, later = self.items[active[first]], self.items[active[second]]
             message = f"{later.id} nearly repeats {earlier.id}"
             yield Finding(
@@ -167,22 +177,3 @@ class Inspection:
                 f"{earlier.id}: {earlier.text}",
                 message,
             )
-
-
-def _audit_finding(found: "AuditFinding", inspection: Inspection) -> Finding:
-    mend, cure = _AUDIT_MENDS[found.problem]
-    key = inspection.keys_by_id.get(found.item_id) if found.item_id else None
-    said = found.quote if found.problem == "unsupported" else found.statement
-    # The record names the finding by its place, since its words may hold a secret.
-    mark = Secret("", found.statement).fingerprint
-    return Finding(
-        found.problem,
-        "red" if found.blocking else "amber",
-        one_line(found.statement, 2000),
-        mend,
-        () if key is None else (key,),
-        f"{found.why[:1].upper()}{found.why[1:]}. {cure} w waives this, with a reason.",
-        waiver=f"{found.problem} {mark} at {found.ref.replace(': ', ' ')}",
-        quote=Quote(found.speaker or "log", said, found.quote_ref or found.ref) if said else None,
-        proposal=found.entry,
-    )

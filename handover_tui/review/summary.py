@@ -40,7 +40,9 @@ def summarize(file: File, root: Path, config: Config, reviewer: str) -> Summary:
         return Summary(unread=f"{file.size >> 20:,} MB: it is read when you open it")
     try:
         source = load(file.path, config=config)
-        return _summary(Handoff(source, ReviewOptions(root, reviewer, config.tokenizer, autosaves=False)))
+        return _summary(
+            Handoff(source, ReviewOptions(root, reviewer, config.tokenizer, autosaves=False, config=config))
+        )
     except SeveralConversationsError as error:
         return Summary(unread=f"{len(error.choices):,} conversations: you choose one when you open it")
     except HandoverError as error:

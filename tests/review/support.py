@@ -103,14 +103,3 @@ def perform(review, name, pick, text):
             review.apply(edit)
     except HandoverError:
         pass
-
-
-def desk_for(path, **options):
-    from handover_tui.review.desk import Desk, Setup
-
-    opened = handoff_for(path, **options)
-    return Desk(Setup(opened.source, opened.opened_draft, **vars(opened.options)))
-
-
-def desk_of(*entries, **more):
-    return desk_for(save("draft.json", draft(*entries, **more)))

@@ -59,6 +59,7 @@ def command(
         out=out,
         store=drafting.store,
         prior=prior,
+        config=config,
         log=conversation,
         host=next((HOSTS[target] for target in targets if target in HOSTS), None),
     )
