@@ -23,7 +23,7 @@ def _coding(folder: Path, config: Config, reviewer: str) -> ActionScreen[Any]:
         budget=source.draft.budget.but(limit_act=_CODING_LIMIT, limit_tot=4 * _CODING_LIMIT),
     )
     log = load(folder / "session.jsonl")
-    options = ReviewOptions(folder, reviewer, config.tokenizer, log=log, autosaves=False)
+    options = ReviewOptions(folder, reviewer, config.tokenizer, log=log, autosaves=False, config=config)
     return ReviewScreen(
         Handoff(source, options, draft),
         "This summary leaks a password, is too long, and lost a rule. Mend it: R, x, a. Then s signs.",
@@ -32,7 +32,7 @@ def _coding(folder: Path, config: Config, reviewer: str) -> ActionScreen[Any]:
 
 def _support(folder: Path, config: Config, reviewer: str) -> ActionScreen[Any]:
     source = load(folder / "support-chat.json")
-    options = ReviewOptions(folder, reviewer, config.tokenizer, autosaves=False)
+    options = ReviewOptions(folder, reviewer, config.tokenizer, autosaves=False, config=config)
     return ReviewScreen(
         Handoff(source, options),
         "A bot hands its customer to a person. P shows the 120-word note, t the chat; s signs.",
@@ -43,7 +43,7 @@ def _chain(folder: Path, config: Config, reviewer: str) -> ActionScreen[Any]:
     from handover_tui.compare.chain import load_chain
     from handover_tui.screens.chain import ChainScreen
 
-    return ChainScreen(load_chain([folder / "chain"], root=folder))
+    return ChainScreen(load_chain([folder / "chain"], root=folder, config=Config()))
 
 
 DEMOS: dict[str, Callable[[Path, Config, str], ActionScreen[Any]]] = {

@@ -89,9 +89,11 @@ def chain(screen: HomeView) -> None:
     item, root = screen.item, screen.place.root
     if item.record:
         hops = {each.payload_hash: each for each in records.records_of(root) if each.task_id == item.name}
-        load = partial(load_chain, [each.file.path for each in reversed(hops.values())], root=root)
+        load = partial(
+            load_chain, [each.file.path for each in reversed(hops.values())], root=root, config=screen.config
+        )
     else:
-        load = partial(load_chain, git_file=item.file.path, root=root)
+        load = partial(load_chain, git_file=item.file.path, root=root, config=screen.config)
     screen.open_slowly(item.name, load, lambda loaded: screen.app.push_screen(ChainScreen(loaded)))
 
 
