@@ -55,7 +55,7 @@ def measure(cases: list[Case], folder: Path, verbose: bool) -> str:
         (folder / "note.md").write_text(note, "utf-8")
         found = auditor.audit(load(folder / "note.md").draft).findings
         # The faithful handoffs leave out the failed run, so that finding is a right one.
-        return [one for one in found if not one.entry or one.speaker == "human"]
+        return [one for one in found if not one.proposal or one.quote.speaker == "human"]
 
     for case in cases:
         (folder / "log.json").write_text(json.dumps(log_of(case)), "utf-8")
@@ -66,16 +66,16 @@ def measure(cases: list[Case], folder: Path, verbose: bool) -> str:
                 totals[name] += len(case["rules"]) + len(case["true"])
                 hits[name] += len(found)
                 for one in found if verbose else ():
-                    print(f"  false alarm: {one.problem}: {one.statement} ({one.why}) {one.carried_as}")
-            standing = {(one.problem, one.statement, one.why) for one in found}
+                    print(f"  false alarm: {one.problem}: {one.text} ({one.why}) {one.now}")
+            standing = {(one.problem, one.text, one.why) for one in found}
             for name, rules, status, line in variants(case):
                 new = [
                     one
                     for one in alarms(case, layout, rules, status)
-                    if (one.problem, one.statement, one.why) not in standing
+                    if (one.problem, one.text, one.why) not in standing
                 ]
                 about = [line, *(set(rules) - {rule["told"] for rule in case["rules"]})]
-                caught = any(one.statement in text or text in one.statement for one in new for text in about)
+                caught = any(one.text in text or text in one.text for one in new for text in about)
                 totals[name] += 1
                 hits[name] += caught
                 if verbose and not caught:

@@ -223,6 +223,3 @@ def _outcome_is_told(entry: DraftEntry, written: Sequence[tuple[Passage, Item | 
     """A failed attempt is carried by its error as well as by its command."""
     passages = [passage for passage, _ in written]
     return bool(entry.rationale and trace([Statement(entry.rationale)], passages, OFFLINE)[0].places)
-
-
-AuditFinding = Finding

@@ -112,8 +112,3 @@ class Finding:
         return bool(subject) and any(
             f"{verdict} {subject}" in waivers for verdict in get_args(StatementProblem)
         )
-
-    statement = property(lambda self: self.text)
-    entry = property(lambda self: self.proposal)
-    speaker = property(lambda self: self.quote.speaker if self.quote else "")
-    quote_ref = property(lambda self: self.quote.ref if self.quote else "")
