@@ -161,7 +161,8 @@ class _Chat:
             best = max(clear, key=lambda said: specificity(said) + said.at / len(self.passages))
             self._mark("request", [best], "asked for, and not done")
         elif self.summary:
-            self._mark("next_action", [max(self.summary, key=_asks_of_the_human)], "the bot asks for it")
+            ask = _opening_clauses(max(self.summary, key=_asks_of_the_human))
+            self._mark("next_action", [ask], "the bot asks for it")
         elif unmet:
             self._mark("request", [max(unmet, key=specificity)], "asked for, and not done")
 
@@ -234,6 +235,15 @@ def _is_empty(answer: str) -> bool:
 
 def _reports_action(text: str) -> bool:
     return bool(cues.ACTION_DONE(text)) and not cues.HYPOTHETICAL(text)
+
+
+def _opening_clauses(said: Said) -> Said:
+    """The whole summary is in the background, so a long sentence can stop after the clause that asks."""
+    for _, end in split_clauses(said.text, commas=True)[:-1] if said.length > 25 else ():
+        head, tail = said.text[:end], said.text[end + 1 :].lstrip()
+        if len(head.split()) > 8 and (said.text[end] != "," or cues.ADDITION(tail)):
+            return replace(said, end=said.start + end)
+    return said
 
 
 def _asks_of_the_human(said: Said) -> float:

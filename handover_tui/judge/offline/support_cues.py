@@ -174,3 +174,4 @@ BOILERPLATE = Phrases(
     r"(human|further|additional) (agent|assistance|support), assistance from, being transferred"
 )
 NEW_CLAUSE = Phrases(r"^(and|so|but|while) (i|we|it|you|the|they|those|if), ^nor")
+ADDITION = Phrases(r"^(but|also|specifically|which|including|and also)")

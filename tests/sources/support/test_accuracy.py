@@ -6,7 +6,7 @@ from handover_tui.outputs.note import note_of
 from tests.sources.support.chats import read
 
 CHATS = tomllib.loads(Path(__file__).with_name("chats.toml").read_text(encoding="utf-8"))
-FEWEST_CARRIED, MOST_FALSE = 0.0, 99
+FEWEST_CARRIED, MOST_FALSE = 0.7, 8
 
 
 def test_notes_carry_most_facts_and_say_little_that_is_false():
@@ -25,6 +25,5 @@ def test_notes_carry_most_facts_and_say_little_that_is_false():
                         carried += 1
                     elif wanted == "needs":
                         missed.append((name, heading, pattern))
-    print(carried, len(missed), len(false))
     assert len(false) <= MOST_FALSE, false
     assert carried / (carried + len(missed)) >= FEWEST_CARRIED, missed

@@ -57,7 +57,7 @@ def test_tried_holds_errors_refusals_and_empty_searches_once_each():
                   customer("Oh."), *call("search_classes", [], day="Monday"))  # fmt: skip
     assert [(entry.statement, entry.rationale) for entry in source.draft.exact] == [
         ("Move booking ×2 [tool: move_booking]", "class is full"),
-        ("I cannot refund the deposit", "because the term has begun."),
+        ("I cannot refund the deposit because the term has begun.", "agent"),
         ("Search classes Monday [tool: search_classes]", "nothing found"),
     ]
 

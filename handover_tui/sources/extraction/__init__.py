@@ -1,1 +1,0 @@
-"""Turns in, a draft out: selected and classified, never paraphrased."""
