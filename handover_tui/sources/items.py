@@ -1,13 +1,11 @@
 """Gathers a draft's items, and keeps them within the draft's limits."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from handover_tui.record.draft import Draft, DraftEntry, DraftObservation, DraftSource, DraftTask, ReviewLog
 from handover_tui.record.vocabulary import BACKGROUND, PROMISE_PREFIX, Reason
 from handover_tui.sources.readers.base import Reading
 from handover_tui.sources.source import Request
-from handover_tui.text.sentences import split_sentences
 
 LONGEST_INLINE = 600
 _LONGEST_STORED = 60_000
@@ -102,13 +100,3 @@ def ends_of(text: str, most: int = _LONGEST_STORED) -> str:
         return text
     gap = f"[… {len(text) - most:,} characters are only in the log …]"
     return f"{text[: most // 2]}\n{gap}\n{text[-most // 2 :]}"
-
-
-def sentences(text: str) -> Iterator[str]:
-    """In a chat, the end of a line ends a sentence too. List marks are left off."""
-    for line in text.split("\n"):
-        line = line.strip()
-        mark, _, rest = line.partition(" ")
-        if mark in ("-", "*", "•", "+") or (mark[:-1].isdigit() and mark[-1] in ".)"):
-            line = rest
-        yield from (line[start:end] for start, end in split_sentences(line))

@@ -146,11 +146,11 @@ def _own_output(text: str, request: Request) -> Source | None:
 
 
 def _note(text: str, request: Request) -> Source:
-    from handover_tui.sources.notes import notices_about, read_note
+    from handover_tui.sources.notes import draft_note
 
     text = with_plain_spaces(text)
-    draft = read_note(text, request.name, request.path, request.config)
-    return Source(request.name, "markdown", draft, request.path, text, notices=notices_about(text))
+    draft, passages, verdicts = draft_note(text, request.name, request.path, request.config, request.judge)
+    return Source(request.name, "markdown", draft, request.path, text, passages=passages, verdicts=verdicts)
 
 
 def _text_log(text: str, request: Request) -> Source | None:
