@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TextIO, TypeVar
 
@@ -9,26 +10,53 @@ import click
 
 from handover_tui.cli.common import warn
 from handover_tui.cli.progress import ProgressLine
+from handover_tui.judge.protocol import Judge
 from handover_tui.sources import SeveralConversationsError, Source, load
 from handover_tui.system.config import Config, load_config
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.files import STDIN
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_OVERRIDES = "handover_tui.settings"
+
+
+def _setting(name: str, metavar: str, help: str) -> Callable[[Function], Function]:
+    """An option that overrides the config, and so reaches the command through `settings()`."""
+
+    def keep(context: click.Context, option: click.Parameter, value: str | None) -> None:
+        if value is not None:
+            context.meta.setdefault(_OVERRIDES, {})[option.name] = value.strip()
+
+    return click.option(name, metavar=metavar, help=help, callback=keep, expose_value=False)
+
+
+def judge_options(function: Function) -> Function:
+    """Adds `--judge` and `--judge-model`, for a command that reads or compares."""
+    judge = _setting(
+        "--judge", "JUDGE", "Who reads for meaning: offline, claude, codex, a URL or cmd:COMMAND."
+    )
+    model = _setting("--judge-model", "NAME", "The model that the judge is to use.")
+    return judge(model(function))
 
 
 def input_options(function: Function) -> Function:
-    """Adds the `format_name` and `pick` arguments."""
+    """Adds the `format_name` and `pick` arguments, `--customer` and the judge's options."""
+    customer = _setting("--customer", "NAME", "Who the customer is, in a chat that gives only names.")
     pick = click.option("--pick", help="Which conversation, if there are several: a number, `last` or words.")
     source = click.option("--from", "format_name", metavar="FORMAT", help="Skip detection: read as FORMAT.")
-    return source(pick(function))
+    return source(pick(customer(judge_options(function))))
 
 
 def settings() -> Config:
+    """The config, with this command's options in its place."""
     config = load_config()
     for problem in config.problems:
         warn(problem)
-    return config
+    context = click.get_current_context(silent=True)
+    overrides = context.meta.get(_OVERRIDES, {}) if context else {}
+    if overrides.get("judge", config.judge) != config.judge:
+        config = replace(config, judge_model="")  # It named a model of another judge.
+    return replace(config, **overrides)
 
 
 def load_input(
@@ -38,6 +66,7 @@ def load_input(
     *,
     store: Path | None = None,
     config: Config | None = None,
+    judge: Judge | None = None,
 ) -> Source:
     """Asks which conversation, and shows progress, where a person is watching."""
     config = config or settings()
@@ -45,7 +74,13 @@ def load_input(
         try:
             with ProgressLine("reading") as progress:
                 source = load(
-                    path, format_name=format_name, pick=pick, store=store, config=config, progress=progress
+                    path,
+                    format_name=format_name,
+                    pick=pick,
+                    store=store,
+                    config=config,
+                    judge=judge,
+                    progress=progress,
                 )
             break
         except SeveralConversationsError as error:

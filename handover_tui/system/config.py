@@ -1,5 +1,6 @@
 """Settings: the user's `config.toml`, overridden by the project's `.handover/config.toml`."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,8 +12,10 @@ from handover_tui.system.folders import PROJECT_FOLDER, config_folder, project_r
 
 VERSION = 1
 CUE_KINDS = ("constraint", "prohibition", "permission", "decision", "rejected_option", "open_issue")
-# A cloned repository must not choose who signs, or what runs.
-USER_ONLY = ("reviewer", "editor")
+NOTE_FORMATS = ("text", "markdown", "json", "zendesk", "intercom", "chatwoot")
+# A cloned repository must not choose who signs, what runs, or where text is sent.
+USER_ONLY = ("reviewer", "editor", "judge", "judge_model", "inject_added")
+OFFLINE_JUDGE = "offline"
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,17 @@ class Config:
     theme: str = "handover-dark"
     keys: Mapping[str, str] = field(default_factory=dict)
     cues: Mapping[str, list[str]] = field(default_factory=dict)
+    judge: str = OFFLINE_JUDGE
+    judge_model: str = ""
+    inject_added: bool = True
+    """Whether the hook gives an agent what was recorded with `add` and is not reviewed yet."""
+    note_words: int = 120
+    note_format: str = "text"
+    transcript_url: str = ""
+    """A link to a support conversation, with `{id}` for its ticket and `{file}` for its file's name."""
+    intercom_admin_id: str = ""
+    customer: str = ""
+    """Who the customer is in a chat that does not say. Only `--customer` sets it."""
     problems: tuple[str, ...] = ()
     """What was wrong in the files. The defaults stand in, so that a typo never stops the work."""
 
@@ -56,9 +70,21 @@ _SETTINGS: dict[str, tuple[Callable[[object], bool], str]] = {
     "limit_tot": (_is_size, "a whole number above 0"),
     "tokenizer": (_is_text, "text"),
     "theme": (_is_text, "text"),
+    "judge": (_is_text, "text"),
+    "judge_model": (_is_text, "text"),
+    "inject_added": (lambda value: type(value) is bool, "true or false"),
+    "note_words": (_is_size, "a whole number above 0"),
+    "note_format": (lambda value: value in NOTE_FORMATS, f"one of {', '.join(NOTE_FORMATS)}"),
+    "transcript_url": (_is_text, "text"),
+    "intercom_admin_id": (_is_text, "text"),
     "keys": (_is_keymap, 'a table of action = "key"'),
     "cues": (_is_cue_table, f'a table of kind = ["phrase"], for {", ".join(CUE_KINDS)}'),
 }
+
+
+def is_offline() -> bool:
+    """Whether the user has turned the network off."""
+    return os.environ.get("HANDOVER_OFFLINE", "") not in ("", "0")
 
 
 def user_config_path() -> Path:
@@ -77,6 +103,13 @@ def load_config(start: Path | None = None) -> Config:
         for kind in CUE_KINDS
         if (cues := user.get("cues", {}).get(kind, []) + project.get("cues", {}).get(kind, []))
     }
+    if judge := os.environ.get("HANDOVER_JUDGE", "").strip():
+        settings |= {
+            "judge": judge,
+            "judge_model": settings.get("judge_model", "") if judge == user.get("judge") else "",
+        }
+    if model := os.environ.get("HANDOVER_JUDGE_MODEL", "").strip():
+        settings["judge_model"] = model
     return Config(**settings, problems=tuple(problems))
 
 
