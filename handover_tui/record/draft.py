@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Final, Literal
 
 from pydantic import Field, ValidationError, field_validator
 
@@ -25,8 +25,12 @@ from handover_tui.system.errors import HandoverError
 from handover_tui.system.limits import MAX_ITEMS
 from handover_tui.text.models import Count, DraftPart, LooseWord, describe
 
-EntryState = Literal["given", "suggested", "confirmed", "confirmed_in_bulk", "inherited"]
-"""Who vouches for the kind: the draft's author, a reader's guess, the reviewer, or an earlier hop."""
+EntryState = Literal["given", "unsure", "suggested", "confirmed", "confirmed_in_bulk", "inherited"]
+"""Who vouches for the kind: the draft's author, nobody, a judge, the reviewer, or an earlier hop."""
+Judged = Literal["person", "cues", "model", "offline", "agent"]
+"""Who said what an item is. `agent` means that it came through `add`."""
+DRAFT_VERSION: Final = 2
+"""The version of our additions to the draft format."""
 
 
 class DraftLaw(DraftPart):
@@ -89,10 +93,21 @@ class NoteChoice(DraftPart):
     short: str = ""
 
 
-class DraftEntry(DraftPart):
-    """An entry of the exact part. With no `kind` it is unsorted. `source_ref` may stand for `source`."""
+class DraftItem(DraftPart):
+    """What entries and observations share: where they were read, and who sorted them."""
 
     id: str | None = None
+    passages: list[int] = Field(default_factory=list, fail_fast=True)
+    """The positions of its own words among the passages of its source."""
+    in_note: bool = False
+    """The carried note says it, so the prompt need not say it again."""
+    by: Judged | None = None
+    confidence: Annotated[float, Field(ge=0, le=1)] | None = None
+
+
+class DraftEntry(DraftItem):
+    """An entry of the exact part. With no `kind` it is unsorted. `source_ref` may stand for `source`."""
+
     kind: Annotated[Kind | None, LooseWord] = None
     statement: str
     status: Annotated[Status | None, LooseWord] = None
@@ -103,6 +118,8 @@ class DraftEntry(DraftPart):
     state: EntryState = "given"
     why: str = ""
     """The reason for a suggestion, such as `cue "never"`."""
+    guess: str = ""
+    """What an unsure entry may be: a kind, or a role such as `next_action`."""
     one_step: bool = False
     """Said while refusing a tool call, so it steers that step and may not hold later."""
     note: NoteChoice | None = None
@@ -129,14 +146,23 @@ class DraftEntry(DraftPart):
         return self.status != "superseded"
 
     @property
+    def is_unsure(self) -> bool:
+        """A judge could not tell whether it matters. That blocks nothing, and binds nobody."""
+        return self.kind is None and self.state == "unsure"
+
+    @property
+    def is_unsorted(self) -> bool:
+        """It is meant for the exact part, and a person must give it a kind."""
+        return self.kind is None and self.state != "unsure"
+
+    @property
     def is_promise(self) -> bool:
         return (self.id or "").startswith(PROMISE_PREFIX)
 
 
-class DraftObservation(DraftPart):
+class DraftObservation(DraftItem):
     """Quoted material for the residual part. Its `reason` says whether it may be left out."""
 
-    id: str | None = None
     content: str
     role: str = "tool_result"
     reason: Annotated[Reason, LooseWord] = OPTIONAL
@@ -173,11 +199,26 @@ class DraftObservation(DraftPart):
 Item = DraftEntry | DraftObservation
 
 
+class SupportCase(DraftPart):
+    """Marks a customer's case, which is never given to a coding agent."""
+
+    customer: str = ""
+    ticket: str = ""
+    request: str = ""
+
+
+class Splice(DraftPart):
+    """A reviewer's change to the note: `text` in place of the source's characters from `start` to `end`."""
+
+    start: int
+    end: int
+    text: str = ""
+
+
 class ReviewLog(DraftPart):
     """What a draft knows about its own making. The record's transforms are written from it."""
 
-    version: Literal[1] = 1
-    """The version of our additions to the draft format."""
+    version: Literal[1, 2] = DRAFT_VERSION
     mode: Literal["boundary", "incremental"] = "boundary"
     goal_why: str = ""
     """Set while the goal is a reader's guess: where it was taken from."""
@@ -187,10 +228,25 @@ class ReviewLog(DraftPart):
     """The ids that each lossy kind of edit touched: `deleted`, `reworded`, `redacted`."""
     waivers: dict[str, str] = Field(default_factory=dict)
     """The reason for each waived finding."""
+    judge: str = ""
+    """The name of the model that judged the source, if one did."""
+    unread: list[str] = Field(default_factory=list, fail_fast=True)
+    """A sentence for each part of the source that was not read."""
+    warnings: list[str] = Field(default_factory=list, fail_fast=True)
+    """Why the escalation note may be weak."""
+    support: SupportCase | None = None
+    splices: list[Splice] = Field(default_factory=list, fail_fast=True)
+    """In order, and without overlap. The note's observations have them applied already."""
+    dismissed: list[int] = Field(default_factory=list, fail_fast=True)
+    """The passages that the reviewer called background."""
+    deleted: list[int] = Field(default_factory=list, fail_fast=True)
+    """The passages that the reviewer deleted."""
+    comments: dict[str, str] = Field(default_factory=dict)
+    """The reviewer's remarks for the author, by passage. They stay out of the record."""
 
     @classmethod
     def respell(cls, fields: Json) -> Json:
-        if type(version := fields.get("version")) is int and version > 1:
+        if type(version := fields.get("version")) is int and version > DRAFT_VERSION:
             raise ValueError("a newer handover-tui wrote this draft; upgrade to read it")
         return fields
 
@@ -267,6 +323,7 @@ _PREFIXES = {
     "artefact": "a",
     "test_state": "t",
     "background": "b",
+    "note": "note",
 }
 
 
@@ -342,6 +399,9 @@ def item_to_json(item: Item) -> Json:
             del fields["id"]
         if list(fields.get("source", ())) == ["ref"]:
             fields["source_ref"] = fields.pop("source")["ref"]
+    for name in ("by", "confidence", "in_note", "passages"):  # Last, so that the words come first.
+        if name in fields:
+            fields[name] = fields.pop(name)
     return fields
 
 
@@ -355,7 +415,7 @@ def draft_to_json(draft: Draft) -> Json:
     )
     document["exact"] = [item_to_json(entry) for entry in draft.exact]
     document["observations"] = [item_to_json(observation) for observation in draft.observations]
-    review = {"version": draft.review.version} | rest.pop("review", {})
+    review = rest.pop("review", {}) | {"version": DRAFT_VERSION}
     return document | rest | {"review": review}
 
 

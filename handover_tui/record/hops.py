@@ -1,5 +1,7 @@
 """From one hop to the next. The exact part is copied, never derived again."""
 
+from collections.abc import Mapping
+
 from handover_tui.record import transforms
 from handover_tui.record.draft import Draft, DraftEntry, DraftObservation, IdMaker, ReviewLog, with_ids
 from handover_tui.record.reading import CheckedRecord, reopen
@@ -20,22 +22,33 @@ def next_hop(prior: CheckedRecord) -> Draft:
     draft = reopened.but(
         task=reopened.task.but(hop_index=reopened.task.hop_index + 1),
         exact=[
-            entry.but(state="inherited") if entry.kind else entry.but(why=why) for entry in reopened.exact
+            entry.but(state="inherited", in_note=False) if entry.kind else entry.but(why=why, in_note=False)
+            for entry in reopened.exact
+            if not entry.is_unsure
         ],
-        observations=[item.but(why=why) for item in reopened.observations if item.reason in _UNRESOLVED],
+        observations=[
+            item.but(why=why, in_note=False) for item in reopened.observations if item.reason in _UNRESOLVED
+        ],
         prior_record_hash=prior.report.payload_hash,
-        review=ReviewLog(goal_why=reopened.review.goal_why),
+        review=ReviewLog(goal_why=reopened.review.goal_why, support=reopened.review.support),
     )
     draft = _with_waivers(draft, reopened.review.waivers)
     return _logging_left_behind(draft, prior)
 
 
-def continuing(draft: Draft, prior: CheckedRecord) -> Draft:
-    """`draft` as the hop after `prior`. It may repeat inherited entries, but not change them."""
+def continuing(draft: Draft, prior: CheckedRecord, restated: Mapping[str, DraftEntry] | None = None) -> Draft:
+    """`draft` as the hop after `prior`. It may repeat inherited entries, but not change them.
+
+    `restated` gives, by an inherited id, the entry of the new source that says the same.
+    """
     base = next_hop(prior)
     if draft.prior_record_hash not in (None, base.prior_record_hash):
         raise HandoverError(f"the draft continues another record than {prior.name}: give that as --prior")
     inherited = {entry.id: entry for entry in base.exact if entry.kind}
+    twins = {**(restated or {}), **{entry.id or "": entry for entry in draft.exact}}
+    for old_id, twin in twins.items():
+        if old_id in inherited:
+            inherited[old_id] = inherited[old_id].but(passages=twin.passages, in_note=twin.in_note)
     new = []
     for entry in draft.exact:
         if entry.id in inherited:
@@ -51,6 +64,7 @@ def continuing(draft: Draft, prior: CheckedRecord) -> Draft:
         observations=[*evidence, *draft.observations],
         blocks=draft.blocks if offered else draft.blocks or base.blocks,
         prior_record_hash=base.prior_record_hash,
+        review=draft.review.but(support=draft.review.support or base.review.support),
     )
     return _logging_left_behind(with_ids(_with_waivers(merged, base.review.waivers)), prior)
 

@@ -10,7 +10,7 @@ from handover_tui.record.canonical import Json, canonical
 from handover_tui.record.draft import DraftEntry, DraftObservation, Item
 from handover_tui.record.sizes import SizeCounter
 from handover_tui.record.store import uri_of
-from handover_tui.record.vocabulary import BACKGROUND, UNSORTED
+from handover_tui.record.vocabulary import BACKGROUND, NOTE, OPTIONAL, UNSORTED, UNSURE
 
 Place = Literal["exact", "inline", "external"]
 
@@ -124,6 +124,11 @@ def _kept_unsorted(entry: DraftEntry) -> DraftObservation:
     )
 
 
+def kept_unsure(entry: DraftEntry) -> DraftObservation:
+    """An unsure entry that no note carries, as an observation that competes for space."""
+    return _kept_unsorted(entry).but(role=UNSURE, reason=OPTIONAL)
+
+
 def _piece(place: Place, fields: Json, serialized: bytes, counter: SizeCounter) -> Piece:
     return Piece(place, fields, len(serialized) + 1, counter.cost(serialized + b","))
 
@@ -144,7 +149,7 @@ class Candidate(NamedTuple):
     def of(cls, observation: DraftObservation, counter: SizeCounter) -> "Candidate":
         preferred = piece_of(observation, counter)
         fallback = None
-        if observation.role == BACKGROUND:
+        if observation.role in (BACKGROUND, NOTE):
             fallback = min(preferred, pointer_piece(observation, counter), key=lambda piece: piece.cost)
         value = DEFAULT_VALUE if observation.value is None else observation.value
         return cls(preferred, fallback, value / (preferred.cost + preferred.stored_cost))

@@ -11,10 +11,19 @@ from handover_tui.record.blocks import BlockFitter, Fit
 from handover_tui.record.canonical import Json, canonical, whole_record
 from handover_tui.record.draft import Draft, DraftEntry, DraftObservation, Item
 from handover_tui.record.model import Transform
-from handover_tui.record.pieces import RULE_NAME, Candidate, Piece, Place, Tally, piece_of, select
+from handover_tui.record.pieces import (
+    RULE_NAME,
+    Candidate,
+    Piece,
+    Place,
+    Tally,
+    kept_unsure,
+    piece_of,
+    select,
+)
 from handover_tui.record.sizes import SizeCounter
 from handover_tui.record.transforms import choice_key_of
-from handover_tui.record.vocabulary import CHECK_NAMES, OPTIONAL, SIGN_OFF_OP, VERSION
+from handover_tui.record.vocabulary import CHECK_NAMES, NOTE, OPTIONAL, SIGN_OFF_OP, VERSION
 from handover_tui.system.clock import timestamp
 from handover_tui.system.version import __version__
 
@@ -25,14 +34,13 @@ FIRST_NONCE = 1000
 
 
 def frame(
-    draft: Draft, counter: SizeCounter, transforms: Sequence[Transform], choices: Json, time: str
+    draft: Draft, counter: SizeCounter, transforms: Sequence[Transform], facts: Json, time: str
 ) -> Json:
     """The eight keys beside `S_exact`, with empty lists, zero sizes and placeholder hashes."""
     params: Json = {"reviewed": any(step.op == SIGN_OFF_OP for step in transforms)}
-    if draft.review.goal_note:
-        choices = {**choices, log.GOAL_KEY: draft.review.goal_note.to_json()}
-    if choices:
-        params[log.PARAM] = choices
+    params |= facts
+    if draft.review.support is not None:
+        params[log.SUPPORT_PARAM] = draft.review.support.to_json()
     if draft.review.goal_why:
         params["goal_inferred"] = True
     if not counter.additive:
@@ -152,7 +160,7 @@ class Planner:
     def __init__(self, header: Draft, items: Iterable[tuple[int, Item]]) -> None:
         self.items: dict[int, Item] = {}
         self.states: Counter[str] = Counter()
-        """Active entries by state; those without a kind count as `unsorted`."""
+        """Active entries by state; those without a kind count as `unsorted` or `unsure`."""
         self.header = header
         self.counter = SizeCounter.of(header.budget.unit, header.budget.tokenizer)
         self._fitter = BlockFitter(header, self.counter)
@@ -160,6 +168,8 @@ class Planner:
         self._tallies = {place: Tally() for place in _PLACES}
         self._candidates: dict[int, Candidate] = {}
         self._with_choices: dict[int, Item] = {}
+        self._roles: Counter[str] = Counter()
+        self._outside_note: dict[int, str] = {}
         for key, item in items:
             self._count(key, item)
 
@@ -188,11 +198,19 @@ class Planner:
         self.items[key] = item
         if item.note is not None:
             self._with_choices[key] = item
+        if not item.in_note and getattr(item, "role", "") != NOTE:
+            self._outside_note[key] = item.id or ""
         if isinstance(item, DraftEntry):
             self.states[_state(item)] += 1
-        elif item.reason == OPTIONAL:
-            self._candidates[key] = Candidate.of(item, self.counter)
-            return
+            if item.is_unsure:
+                if not item.in_note:
+                    self._candidates[key] = Candidate.of(kept_unsure(item), self.counter)
+                return
+        else:
+            self._roles[item.role] += 1
+            if item.reason == OPTIONAL:
+                self._candidates[key] = Candidate.of(item, self.counter)
+                return
         piece = self._fixed[key] = piece_of(item, self.counter)
         self._tallies[piece.place].add(piece)
 
@@ -200,8 +218,11 @@ class Planner:
         item = self.items.pop(key)
         self._with_choices.pop(key, None)
         self._candidates.pop(key, None)
+        self._outside_note.pop(key, None)
         if isinstance(item, DraftEntry):
             self.states[_state(item)] -= 1
+        else:
+            self._roles[item.role] -= 1
         if piece := self._fixed.pop(key, None):
             self._tallies[piece.place].add(piece, -1)
 
@@ -214,6 +235,19 @@ class Planner:
             layout.add_fit(self._fit(layout))
         return layout.filled()
 
+    def _rendering(self) -> Json:
+        """What the record tells those who make its escalation note and its prompt."""
+        chosen = sorted(self._with_choices.items())
+        choices = {choice_key_of(item): item.note.to_json() for _, item in chosen if item.note}
+        if goal_note := self.header.review.goal_note:
+            choices[log.GOAL_KEY] = goal_note.to_json()
+        facts: Json = {log.PARAM: choices} if choices else {}
+        if self._roles[NOTE] or self._roles["next_action"]:
+            facts[log.PROMPT_PARAM] = {"version": log.PROMPT_LAYOUT}
+        if self._roles[NOTE] and self._outside_note:
+            facts[log.PROMPT_PARAM]["outside_note"] = sorted(self._outside_note.values())
+        return facts
+
     def _fit(self, layout: "_Layout") -> Fit:
         """Statistics get their share of what the exact part leaves, but never what must stay needs."""
         budget = self.header.budget
@@ -225,7 +259,7 @@ class Planner:
 
 def _state(entry: DraftEntry) -> str:
     if entry.kind is None:
-        return "unsorted"
+        return "unsure" if entry.is_unsure else "unsorted"
     return entry.state if entry.active else "superseded"
 
 
@@ -238,8 +272,7 @@ class _Layout:
         self.fixed = planner._fixed.copy()
         self.tallies = {place: replace(tally) for place, tally in planner._tallies.items()}
         self.candidates = planner._candidates.copy()
-        chosen = sorted(planner._with_choices.items())
-        self.choices = {choice_key_of(item): item.note.to_json() for _, item in chosen if item.note}
+        self.rendering = planner._rendering()
         self.fit = Fit()
         self.blocks = b"[]"
         self.blocks_cost = self.counter.cost(self.blocks)
@@ -282,7 +315,7 @@ class _Layout:
         left_out = [
             self.candidates[key].preferred.json["id"] for key in sorted(selected) if not selected[key]
         ]
-        rest = frame(self.header, self.counter, self._transforms(left_out), self.choices, self.time)
+        rest = frame(self.header, self.counter, self._transforms(left_out), self.rendering, self.time)
         parts = {
             "exact": len(_NO_ENTRIES) + tallies["exact"].list_bytes,
             "stat": len(self.blocks) - 2,

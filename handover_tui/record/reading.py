@@ -12,14 +12,35 @@ from handover_tui.record.draft import (
     DraftEntry,
     DraftObservation,
     DraftScope,
+    DraftSource,
     DraftTask,
     NoteChoice,
     ReviewLog,
 )
 from handover_tui.record.model import Observation, Pointer, Record
 from handover_tui.record.store import Contents, Store
-from handover_tui.record.transforms import GOAL_KEY, choice_key, note_choices, waivers_of
-from handover_tui.record.vocabulary import OPTIONAL, REASONS, SIGN_OFF_OP, UNKNOWN_SOURCE, UNSORTED, WAIVED_OP
+from handover_tui.record.transforms import (
+    FROM_FIELDS,
+    GOAL_KEY,
+    choice_key,
+    note_choices,
+    notes_of,
+    outside_note,
+    section_order,
+    support_case,
+    waivers_of,
+    warnings_of,
+)
+from handover_tui.record.vocabulary import (
+    JUDGED_OP,
+    NOTE,
+    OPTIONAL,
+    REASONS,
+    UNKNOWN_SOURCE,
+    UNREAD_OP,
+    UNSORTED,
+    UNSURE,
+)
 from handover_tui.system.errors import HandoverError, InvalidRecordError
 from handover_tui.system.files import display_name, read_bytes
 from handover_tui.text.decoding import decode
@@ -89,14 +110,25 @@ def _reopened(checked: CheckedRecord) -> Draft:
             missing.append(part.id)
             continue
         draft = _observation(part, content, choices.get(choice_key("observation", part.id)))
-        if draft.role == UNSORTED and not draft.external:
-            entries.append(
-                DraftEntry.model_validate({"id": part.id, "statement": content, "source_ref": draft.ref})
-            )
+        if draft.role in (UNSORTED, UNSURE) and not draft.external:
+            entry = DraftEntry(id=part.id, statement=content, source=DraftSource(ref=draft.ref))
+            entries.append(entry.but(state="unsure") if draft.role == UNSURE else entry)
         else:
             observations.append(draft)
     reopened = _frame(record).but(exact=entries, observations=observations)
+    outside = outside_note(record)
+    if outside is not None and any(each.role == NOTE for each in observations):
+        reopened = _with_note(reopened, outside)
     return reopened.noting("content_missing", missing) if missing else reopened
+
+
+def _with_note(draft: Draft, outside: frozenset[str]) -> Draft:
+    """Marks what the note says, and puts its sections back in order, wherever each was kept."""
+    items = [
+        item.but(in_note=item.id not in outside) for item in draft.items if getattr(item, "role", "") != NOTE
+    ]
+    sections = [each.but(external=False) for each in draft.observations if each.role == NOTE]
+    return draft.with_items([*items, *sorted(sections, key=lambda each: section_order(each.id or ""))])
 
 
 def _frame(record: Record) -> Draft:
@@ -116,7 +148,11 @@ def _frame(record: Record) -> Draft:
             mode=record.writer.mode,
             goal_why="inferred" if record.writer.selection_rule.params.get("goal_inferred") else "",
             goal_note=note_choices(record).get(GOAL_KEY),
-            transforms=[step for step in record.writer.transforms if step.op not in (SIGN_OFF_OP, WAIVED_OP)],
+            transforms=[step for step in record.writer.transforms if step.op not in FROM_FIELDS],
+            judge="".join(notes_of(record, JUDGED_OP)[-1:]),
+            unread=notes_of(record, UNREAD_OP),
+            warnings=warnings_of(record),
+            support=support_case(record),
             waivers=waivers_of(record),
         ),
     )

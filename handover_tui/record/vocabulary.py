@@ -34,12 +34,19 @@ CHECK_NAMES = (
 
 # Roles of the mandatory observations that carry a handoff's working state.
 HANDOFF_ROLES = ("next_action", "status", "artefact", "test_state", "revision", "transcript")
-# Text of a note that is not singled out. It is never left out: it moves to the store instead.
+# Text that is not singled out. It is never left out: it moves to the store instead.
 BACKGROUND: Final = "background"
+NOTE: Final = "note"
+"""The role of a section of the carried note. The sections, joined in order, are the note."""
 UNSORTED: Final = "unsorted"
+UNSURE: Final = "unsure"
 PROMISE_PREFIX: Final = "promise-"
 SIGN_OFF_OP: Final = "human_review"
 FRESH_START_OP: Final = "fresh_start"
+JUDGED_OP: Final = "judged"
+SUPPORT_CASE_OP: Final = "support_case"
+UNREAD_OP: Final = "unread"
+WARNING_OP: Final = "warning"
 WAIVED_OP: Final = "waived"
 UNKNOWN_SOURCE: Final = "unknown"
 UNSPECIFIED: Final = "unspecified"

@@ -166,7 +166,7 @@ def write(
         draft = redacted(draft)
     if not allow_empty and is_empty(draft):
         problems.append("the draft has no entries, observations or statistics; add some, or --allow-empty")
-    if not keep_unsorted and (unsorted := [entry for entry in draft.exact if entry.kind is None]):
+    if not keep_unsorted and (unsorted := [entry for entry in draft.exact if entry.is_unsorted]):
         places = ", ".join(f"{entry.id} at {one_line(entry.ref, 50)}" for entry in unsorted[:3])
         problems.append(
             f"{counted(len(unsorted), 'entry is', 'entries are')} unsorted ({places}); give each a kind, "
@@ -208,7 +208,7 @@ def _too_large(plan: Plan, b_act: int, b_tot: int) -> str:
     passed = [(name, limit, needed) for name, limit, needed in limits if needed > limit]
     _, limit, needed = passed[0]
     # The record states its limits and what is left of them, and larger ones take more digits.
-    enough = passed[-1][2] + plan.counter.size(b"999" * len(str(b_tot)))
+    enough = b_tot + plan.counter.size(b"999" * len(str(b_tot)))
     cures = [f"raise {' and '.join(name for name, _, _ in passed)} to {enough:,} (--budget N)"]
     fitted = {observation.id for observation in plan.fit.observations}  # These are in no draft to edit.
     inline = [piece for piece in plan.pieces() if piece.place == "inline" and piece.json["id"] not in fitted]

@@ -17,7 +17,7 @@ from handover_tui.system.errors import HandoverError
 from handover_tui.text.secrets import Secret, mask
 
 Flag = Literal[
-    "unsorted", "suggested", "superseded", "no_source", "no_reason",
+    "unsorted", "unsure", "suggested", "superseded", "no_source", "no_reason",
     "authority", "evidence", "state", "next_action", "transcript",
 ]  # fmt: skip
 
@@ -36,7 +36,7 @@ def _flags_of(item: Item) -> Iterator[Flag]:
     if not isinstance(item, DraftEntry):
         yield from _ROLE_FLAGS.get(item.role, ())
     elif item.kind is None:
-        yield "unsorted"
+        yield "unsure" if item.is_unsure else "unsorted"
     elif not item.active:
         yield "superseded"
     else:

@@ -139,7 +139,7 @@ def test_loose_spellings_are_read():
         ({"observations": [observation("o1", "half \ud800")]}, "lone surrogate"),
         ({"observations": [observation("o1", "x", extra={"a": float("inf")})]}, "no JSON form"),
         ({"observations": [observation("o1", "x")], "environment_scope": {"stable": False}}, "no validity"),
-        ({"review": {"version": 2}}, "a newer handover-tui"),
+        ({"review": {"version": 3}}, "a newer handover-tui"),
     ],
 )
 def test_a_faulty_draft_is_refused(more, message):
