@@ -5,12 +5,13 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from handover_tui.sources.json_lines import NOT_JSON, JsonLines
 from handover_tui.sources.readers import readers
-from handover_tui.sources.readers.base import Reader, Reading, Shape, tables
+from handover_tui.sources.readers.base import UNKNOWN_RECORD, Reader, Reading, Shape, tables
 from handover_tui.sources.source import Conversation, ExcerptLine, Request, Source
 from handover_tui.sources.turns import Turn, passages_of, place_of
 from handover_tui.system.errors import HandoverError
@@ -22,6 +23,7 @@ KEPT_IN_MEMORY = 8 << 20
 _RECORDS_SNIFFED = 200
 _LONGEST_QUOTE = 2000
 _LINES_OF_CONTEXT = 12
+_MOST_EARLIER_FILES = 500
 
 
 class _Held:
@@ -50,8 +52,10 @@ class _Streamed:
     def __init__(self, lines: JsonLines, reader: Reader, reading: Reading) -> None:
         self._lines, self._reader, self._reading = lines, reader, reading
 
-    def turns(self, before: int = 1) -> Iterator[Turn]:
-        reading = replace(self._reading, skipped=Counter(), notices=[])
+    def turns(self, before: int = 1, skipped: Counter[str] | None = None) -> Iterator[Turn]:
+        reading = replace(
+            self._reading, skipped=Counter() if skipped is None else skipped, notices=[], unread=[]
+        )
         try:
             yield from self._reader.turns(self._lines.records(reading.skipped, before), reading)
         except OSError as error:
@@ -65,6 +69,19 @@ class _Streamed:
             return _excerpt(self.turns(place - _LINES_OF_CONTEXT), place, context)
         except HandoverError:  # The log has been moved; the draft is still good.
             return []
+
+
+class _Joined:
+    """A session that runs over several files, the earliest first."""
+
+    def __init__(self, parts: list[Conversation]) -> None:
+        self._parts = parts
+
+    def turns(self) -> Iterator[Turn]:
+        return chain.from_iterable(part.turns() for part in self._parts)
+
+    def excerpt(self, ref: str, context: int) -> list[ExcerptLine]:
+        return next(filter(None, (part.excerpt(ref, context) for part in self._parts)), [])
 
 
 def _excerpt(turns: Iterable[Turn], place: int, context: int) -> list[ExcerptLine]:
@@ -92,24 +109,62 @@ def _quote(text: str) -> str:
 
 def from_lines(opener: Callable[[], BinaryIO], size: int, request: Request) -> Source | None:
     """None if the lines are not JSON after all."""
-    lines, reading = JsonLines(opener, size), Reading(request.name)
-    sample = [record for _, record in islice(lines.records(Counter()), _RECORDS_SNIFFED)]
+    lines, reading = JsonLines(opener, size), _reading(request)
+    sample = _first_records(lines)
     if not sample:
         return None
     reader = _lines_reader(sample, request)
     if reader is None:
         return _from_listed(lines, request)
     turns = reader.turns(lines.records(reading.skipped, progress=request.progress), reading)
+    own: Conversation = _Streamed(lines, reader, reading)
     if size <= KEPT_IN_MEMORY or not reader.resumable:
-        return _held(reader, reading, turns, request)
-    return _source(reader, reading, turns, _Streamed(lines, reader, reading), request)
+        own = _Held(request.name, turns)
+        turns = own.turns()
+    if earlier := _earlier_files(reader, sample, reading):
+        # What is damaged in those files counts as well.
+        turns = chain(*(part.turns(skipped=reading.skipped) for part in earlier), turns)
+        own = _Joined([*earlier, own])
+    return _source(reader, reading, turns, own, request)
+
+
+def _reading(request: Request) -> Reading:
+    return Reading(request.name, request.path, request.config.customer)
+
+
+def _opener(path: Path) -> Callable[[], BinaryIO]:
+    return lambda: path.open("rb")
+
+
+def _first_records(lines: JsonLines) -> list[dict[str, Any]]:
+    return [record for _, record in islice(lines.records(Counter()), _RECORDS_SNIFFED)]
+
+
+def _earlier_files(reader: Reader, sample: list[dict[str, Any]], reading: Reading) -> list[_Streamed]:
+    """The files in which the session began, before a rewind or a fork; the earliest first."""
+    parts: dict[Path, _Streamed] = {}
+    path = reading.path
+    while sample and reader.earlier and (earlier := reader.earlier(sample, path)):
+        path = earlier.path
+        if (
+            path is None
+            or not path.is_file()
+            or path in (reading.path, *parts)
+            or len(parts) > _MOST_EARLIER_FILES
+        ):
+            reading.lacks_start = True
+            reading.unread.append("the session began in another file, which was not found beside this one")
+            break
+        lines = JsonLines(_opener(path), earlier.size)
+        parts[path], sample = _Streamed(lines, reader, Reading(path.name, path)), _first_records(lines)
+    return list(parts.values())[::-1]
 
 
 def from_records(document: object, request: Request) -> Source | None:
     """A JSON Lines log of one line, or one that was saved as a list."""
     records = tables(document) or tables([document])
     if reader := _lines_reader(records[:_RECORDS_SNIFFED], request):
-        reading = Reading(request.name)
+        reading = _reading(request)
         return _held(reader, reading, reader.turns(enumerate(records, 1), reading), request)
     return None
 
@@ -121,12 +176,13 @@ def from_content(
     reader = next((each for each in readers(shape) if _suits(each, content, request)), None)
     if reader is None:
         return None
+    reading = reading or _reading(request)
     if reader.conversations:
         found = reader.conversations(content)
         if not found:
             raise HandoverError(f"{request.name} holds no conversation: nothing was asked in it")
-        content = found[request.choose([title for title, _ in found])][1]
-    reading = reading or Reading(request.name)
+        index = request.choose([title for title, _ in found])
+        content, reading.picked = found[index][1], str(index + 1) if len(found) > 1 else ""
     return _held(reader, reading, reader.turns(content, reading), request)
 
 
@@ -148,7 +204,7 @@ def _lines_reader(sample: list[dict[str, Any]], request: Request) -> Reader | No
 
 def _from_listed(lines: JsonLines, request: Request) -> Source:
     """A message or a conversation to a line."""
-    reading, source = Reading(request.name), None
+    reading, source = _reading(request), None
     if lines.size <= MAX_DOCUMENT_BYTES:
         records = [record for _, record in islice(lines.records(reading.skipped), MAX_ITEMS + 1)]
         source = from_content("json", records, request, reading)
@@ -157,7 +213,7 @@ def _from_listed(lines: JsonLines, request: Request) -> Source:
     if source is None:
         raise HandoverError(
             f"{request.name} holds a JSON object on each line, but is not a log that can be read "
-            "(Claude Code, Codex, Gemini CLI or a list of messages); a draft or record is one object"
+            "(see `--from` for the formats); a draft or record is one object"
         )
     return source
 
@@ -174,7 +230,6 @@ def _held(reader: Reader, reading: Reading, turns: Iterable[Turn], request: Requ
 def _source(
     reader: Reader, reading: Reading, turns: Iterable[Turn], conversation: Conversation, request: Request
 ) -> Source:
-    summary = ""
     support = request.as_support or reader.kind == "support"
     if support:
         from handover_tui.sources.support import draft_support
@@ -183,21 +238,35 @@ def _source(
     else:
         from handover_tui.sources.logs.draft import draft_log
 
-        drafted, summary = draft_log(turns, reading, request)
+        drafted = draft_log(turns, reading, request)
+    notices, unread = [*reading.notices, *reading.unread], list(reading.unread)
     if reading.skipped:
         causes = ", ".join(f"{count:,} {cause}" for cause, count in reading.skipped.items())
         unit = "line" if reader.shape == "lines" or NOT_JSON in reading.skipped else "message"
-        reading.notices.insert(0, f"skipped {counted(reading.skipped.total(), unit)} ({causes})")
-    note = "; ".join([f"drafted from {request.name} ({reader.name})", *reading.notices])
+        notices.insert(0, f"skipped {counted(reading.skipped.total(), unit)} ({causes})")
+        if reading.skipped.keys() - {UNKNOWN_RECORD}:
+            unread.insert(0, notices[0])
+    note = "; ".join([f"drafted from {request.name} ({reader.name})", *notices])
+    unread = [f"{request.name}: {each}" for each in unread]
+    draft = drafted.draft.logging("import", note, lossy=True)
+
+    def redraft(part: Conversation) -> Source:
+        fresh = replace(reading, notices=[], unread=list(reading.unread), summaries=[])
+        return _source(reader, fresh, part.turns(), part, request)
+
     return Source(
         request.name,
         reader.name,
-        drafted.draft.logging("import", note, lossy=True),
+        draft.but(review=draft.review.but(unread=[*draft.review.unread, *unread])),
         request.path,
-        notices=tuple(f"{request.name}: {notice}" for notice in reading.notices),
+        notices=tuple(f"{request.name}: {notice}" for notice in notices),
         kind="support" if support else "log",
         conversation=conversation,
-        summary=summary,
+        picked=reading.picked,
+        summaries=reading.summaries,
+        starts_mid_session=reading.lacks_start,
+        unread=tuple(unread),
         passages=drafted.passages,
         verdicts=drafted.verdicts,
+        redraft=redraft,
     )

@@ -17,6 +17,8 @@ from handover_tui.text.json_input import loads_leniently, without_slips
 NOT_JSON = "not valid JSON"
 _FRAMING = re.compile(rb"```\w*|//.*")
 _LINES_SEEN = 4
+_OBJECT = re.compile(rb'\{"')
+_MOST_GLUE_TRIALS = 5000
 _MARK_EVERY = 1 << 17
 _MOST_BEYOND_MENDING = 1000
 """Mending is slow, so it stops in a file where it has failed this often."""
@@ -53,6 +55,28 @@ def _mended(line: bytes) -> Any:
     if not text.startswith("{") or not text.endswith("}"):
         return None
     return loads_leniently(text) or loads_leniently(without_slips(text))
+
+
+def _unglued(line: bytes) -> tuple[list[dict[str, Any]], bool]:
+    """The whole records at the end of a line, and whether they are all of it.
+
+    After a crash, the next record is appended to the half-written one.
+    """
+    records: list[dict[str, Any]] = []
+    end, opening = len(line), line[: line.find(b":") + 1]
+    starts = [match.start() for match in _OBJECT.finditer(line)]
+    for start in reversed(starts[-_MOST_GLUE_TRIALS:]):
+        # An object after `:`, `,` or `[` is most likely a part of the torn record.
+        if line[max(0, start - 9) : start].rstrip().endswith((b":", b",", b"[")) and not line.startswith(
+            opening, start
+        ):
+            continue
+        try:
+            records.append(from_json(line[start:end]))
+        except ValueError:
+            continue
+        end = start
+    return records[::-1], not line[:end].strip()
 
 
 class JsonLines:
@@ -93,4 +117,9 @@ class JsonLines:
                 if type(record) is dict:
                     yield number, record
                 elif not _is_framing(line):
-                    skipped[NOT_JSON] += 1
+                    glued, is_whole = (
+                        _unglued(line) if skipped[NOT_JSON] < _MOST_BEYOND_MENDING else ([], False)
+                    )
+                    yield from ((number, each) for each in glued)
+                    if not is_whole:
+                        skipped[NOT_JSON] += 1

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
@@ -106,6 +107,18 @@ class Conversation(Protocol):
 
 
 @dataclass(frozen=True)
+class _Before:
+    whole: Conversation
+    end: Turn
+
+    def turns(self) -> Iterator[Turn]:
+        return takewhile(lambda turn: turn != self.end, self.whole.turns())
+
+    def excerpt(self, ref: str, context: int) -> list[ExcerptLine]:
+        return self.whole.excerpt(ref, context)
+
+
+@dataclass(frozen=True)
 class Source:
     name: str
     format_name: str
@@ -120,8 +133,14 @@ class Source:
     """What the person should hear about the reading, such as a count of skipped lines."""
     kind: SourceKind = "note"
     conversation: Conversation | None = None
-    summary: str = ""
-    """A log's latest compaction summary, if it has one."""
+    picked: str = ""
+    """The conversation's number, if the file holds several."""
+    summaries: Sequence[Turn] = ()
+    """A log's compaction summaries, in order."""
+    starts_mid_session: bool = False
+    """The log lacks the start of its session, so what it does not show may still have happened."""
+    unread: tuple[str, ...] = ()
+    """A sentence on each part that may hold a rule and was not read. They are among the notices too."""
     passages: Sequence[Passage] = ()
     """What the judge was shown; of a draft or record, one for each item.
 
@@ -129,6 +148,18 @@ class Source:
     """
     verdicts: Sequence[Verdict] = ()
     """One for each passage, or none where no judge was asked."""
+    redraft: "Callable[[Conversation], Source] | None" = field(default=None, compare=False, repr=False)
+    """Drafts a part of a log as the whole was drafted."""
+
+    @property
+    def summary(self) -> str:
+        """The text of a log's latest compaction summary, if it has one."""
+        return self.summaries[-1].text if self.summaries else ""
+
+    def before(self, summary: Turn) -> "Source":
+        """The log as it stood when one of its summaries was written. The judge is asked again."""
+        assert self.conversation and self.redraft
+        return self.redraft(_Before(self.conversation, summary))
 
     def turns(self) -> Iterator[Turn]:
         """A log's or chat's turns, streamed again from a large file; none for other inputs."""

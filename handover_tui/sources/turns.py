@@ -27,11 +27,26 @@ ASIDE = "aside"
 
 NO_ARGUMENTS: Mapping[str, Any] = MappingProxyType({})
 
+_STOPPED = re.compile(
+    r"^(?:Command (?:running in background|did not complete|timed out|was cancelled)|\[Request interrupted"
+    r"|Process running with session ID|aborted by user|<command with id: \S+ is still running"
+    r"|(?:Exit [Cc]ode:?|Process exited with code) (?:124|130|137|143|-1)\b)",
+    re.MULTILINE,
+)
+_CUT_HINTS = ("runcated", "TRUNCATED", "omitted", "<persisted-output>", "too large")
+_CUT = re.compile(
+    r"(?i)<persisted-output>|output too large|\d (?:\w+ )?(?:lines|tokens|characters|chars|bytes) "
+    r"(?:truncated|omitted)|[\[(<…] ?(?:\w+ ){0,2}truncated|(?:output|content) (?:was |has been )?truncated"
+    r"|truncated output"
+)
+_ANALYSIS = re.compile(r"\A\s*<analysis>.*?</analysis>|</?summary>", re.DOTALL)
 _LONGEST_TYPED = 1500
 _MARKED_UP = re.compile(r"^(?:#{1,4} |---|\|)|\*\*", re.MULTILINE)
 _OUTPUT_LINE = re.compile(
     r"[ \t]{0,40}(?:[$❯⎿│|⏺{}]|at \S{1,200} ?\(|File \"|\d{4}-\d\d-\d\d[T ]\d|\S{1,200}:\d{1,6}:|"
-    r"\w{0,40}(?:Error|error|ERROR|panic|fatal):)"
+    r"\w{0,40}(?:Error|error|ERROR|panic|fatal|Exception|warning):|npm (?:error|warn|ERR!|WARN) |"
+    r"hint: |remote: |\[?(?:DEBUG|INFO|WARN|ERROR|FAIL|FAILED)\b[\]: ]|"
+    r"\w{3} +\d\d? \d\d:\d\d:\d\d|\S{1,200}\.\w{1,5}:\d{1,6}  )"
 )
 
 
@@ -44,6 +59,8 @@ class Turn(NamedTuple):
     tool: str = ""
     arguments: Mapping[str, Any] = NO_ARGUMENTS
     failed: bool = False
+    unfinished: bool = False
+    """Of a result: the log does not say how the call ended."""
 
     @property
     def place(self) -> int:
@@ -58,9 +75,19 @@ class Turn(NamedTuple):
 
     @property
     def outcome(self) -> Outcome:
-        if self.kind != "result":
+        """`unknown` is also for a call that was killed, timed out or went on in the background."""
+        if self.kind != "result" or self.unfinished or _STOPPED.search(self.text, 0, 300):
             return "unknown"
         return "failed" if self.failed else "done"
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the host left part of this output out of the log."""
+        return (
+            self.kind == "result"
+            and any(mark in self.text for mark in _CUT_HINTS)
+            and bool(_CUT.search(self.text))
+        )
 
     @property
     def label(self) -> str:
@@ -79,6 +106,11 @@ def place_of(ref: str) -> int:
     return int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 12 else 0
 
 
+def without_analysis(summary: str) -> str:
+    """A compaction summary as the next agent gets it: Claude Code strips the model's `<analysis>` first."""
+    return _ANALYSIS.sub("", summary).strip() if summary.lstrip().startswith("<analysis>") else summary
+
+
 def passages_of(turns: Iterable[Turn]) -> Iterator[Passage]:
     """A call or a result is one passage. `block` is the position of the turn."""
     from handover_tui.sources.markdown import note_passages  # Drafts and records need no parser.
@@ -92,8 +124,10 @@ def passages_of(turns: Iterable[Turn]) -> Iterator[Passage]:
             continue
         pasted = _pasted_middle(turn.text) if turn.speaker == "human" else range(0)
         for passage in note_passages(turn.text, "", typed=True):
+            is_output = _is_output(turn, passage)
             yield replace(
                 passage,
+                form="code" if is_output else passage.form,
                 ref=turn.ref,
                 speaker=turn.speaker,
                 block=block,
@@ -101,14 +135,16 @@ def passages_of(turns: Iterable[Turn]) -> Iterator[Passage]:
                 lead_in=passage.lead_in or turn.question,
                 tool=turn.tool,
                 said_as="message" if turn.kind == "rewind" else turn.kind,
-                quoted=passage.quoted or passage.start in pasted or _is_output(turn, passage),
+                quoted=passage.quoted or passage.start in pasted or is_output,
             )
 
 
 def _is_output(turn: Turn, passage: Passage) -> bool:
     """Whether its line opens as a terminal's, a stack trace's or a log file's does."""
-    line_start = turn.text.rfind("\n", 0, passage.start) + 1
-    return turn.speaker == "human" and bool(_OUTPUT_LINE.match(turn.text, line_start))
+    if turn.speaker != "human":
+        return False
+    reach = max(0, passage.start - 2000)
+    return bool(_OUTPUT_LINE.match(turn.text, turn.text.rfind("\n", reach, passage.start) + 1))
 
 
 def _pasted_middle(text: str) -> range:

@@ -51,7 +51,8 @@ class _Log:
         """A plan or another agent's prompt, which stands in where no human set the task."""
         self.unanswered = 0
         """How many of the human's last turns the agent has not replied to."""
-        self.working = False
+        self.summaries: list[Turn] = []
+        self.working = self.lacks_start = False
         self.taken_back = self.unheard = self._heard = 0
 
     def read(self, turns: Iterable[Turn]) -> None:
@@ -69,6 +70,8 @@ class _Log:
                 self.unanswered += turn.kind != "answer"
             elif turn.kind == "summary":
                 self.summary = turn
+                self.summaries.append(turn)
+                self.lacks_start |= not (self.working or self.reply)
             elif turn.kind == "rewind":
                 self._rewind(turn.arguments["to"], turn.arguments["only"])
             elif turn.tool == ASIDE:
@@ -122,14 +125,14 @@ class _Pick:
         return clipped(" ".join(self.words), _LONGEST_STATEMENT)
 
 
-def draft_log(turns: Iterable[Turn], reading: Reading, request: Request) -> tuple[Drafted, str]:
-    """The draft, and the log's latest compaction summary."""
+def draft_log(turns: Iterable[Turn], reading: Reading, request: Request) -> Drafted:
     log, items = _Log(), Items(request)
     log.read(turns)
     if log.first is None and not reading.title:
         raise HandoverError(
             f"{request.name} holds no messages: give the log of a session in which work was done"
         )
+    reading.summaries, reading.lacks_start = log.summaries, reading.lacks_start or log.lacks_start
     failures = log.work.standing_failures()
     shown = _to_judge(log, failures[:_MOST_FAILURES])
     passages = list(passages_of(shown))
@@ -164,7 +167,7 @@ def draft_log(turns: Iterable[Turn], reading: Reading, request: Request) -> tupl
     text, why = _goal(goal, any(pick.turn is goal for pick in human), log.plan, reading)
     project = re.split(r"[/\\]", reading.folder.rstrip("/\\"))[-1]
     task = DraftTask(task_id=clipped(project, 80) or request.stem, goal=text)
-    return Drafted(items.draft(task, why), passages, verdicts), log.summary.text if log.summary else ""
+    return Drafted(items.draft(task, why), passages, verdicts)
 
 
 def _to_judge(log: _Log, failures: list[Failure]) -> list[Turn]:
@@ -175,7 +178,7 @@ def _to_judge(log: _Log, failures: list[Failure]) -> list[Turn]:
     turns = [*distinct.values(), *(turn for failure in failures for turn in failure.turns())]
     if log.reply and not log.reply.text.startswith("{"):
         turns.append(log.reply._replace(text=ends_of(log.reply.text, 12_000)))
-    return sorted(turns, key=lambda turn: turn.place)
+    return turns
 
 
 def _picks(turns: list[Turn], passages: Sequence[Passage], verdicts: Sequence[Verdict]) -> list[_Pick]:

@@ -12,10 +12,11 @@ from handover_tui.text.display import counted
 _EDITORS = frozenset((
     "edit", "multiedit", "write", "notebookedit", "write_file", "replace", "edit_file", "create_file",
     "search_replace", "apply_patch", "patch", "str_replace_editor", "str_replace_based_edit_tool",
+    "strreplace", "applypatch", "editnotebook", "create", "delete",
 ))  # fmt: skip
 _LOOKERS = frozenset((
     "read", "grep", "glob", "ls", "list", "read_file", "read_many_files", "list_directory",
-    "search_file_content",
+    "search_file_content", "view", "readfile", "rg",
 ))  # fmt: skip
 _PLANNERS = frozenset(("todowrite", "todo_write", "write_todos", "update_plan"))
 _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "target_file")
@@ -74,6 +75,23 @@ class Failure:
         return [call, self.result._replace(text=self.error)]
 
 
+def changed_paths(turn: Turn) -> list[str]:
+    """The files that a call of an editing tool, or its result, is about."""
+    arguments = turn.arguments
+    if turn.tool.lower() not in _EDITORS or arguments.get("command") == "view":
+        return []
+    named = [path for key in _PATH_KEYS if (path := string(arguments.get(key)))]
+    listed = arguments.get("paths")
+    patch = string(arguments.get("input") or arguments.get("patchText") or arguments.get("patch"))
+    return named[:1] or (list(map(string, listed)) if type(listed) is list else _PATCHED.findall(patch))
+
+
+def is_test_run(turn: Turn) -> bool:
+    """Whether a call, or its result, is of a command that runs tests."""
+    is_command = "command" in turn.arguments or "cmd" in turn.arguments
+    return is_command and bool(_parsed(gist(turn.arguments)[:2000])[1])
+
+
 class Work:
     def __init__(self) -> None:
         self._failures: dict[tuple[str, str], Failure] = {}
@@ -90,8 +108,7 @@ class Work:
         if tool in _LOOKERS and not (result.failed and "denied" in result.text[:300].lower()):
             return
         if tool in _EDITORS:
-            if arguments.get("command") != "view":
-                self._edit(result)
+            self._edit(result)
         elif "command" in arguments or "cmd" in arguments:
             self._command(result)
         elif result.failed or self._failures:
@@ -124,9 +141,7 @@ class Work:
             self._commits.pop(result.text.partition(" ")[0], None)
 
     def _edit(self, result: Turn) -> None:
-        named = (string(result.arguments.get(key)) for key in _PATH_KEYS)
-        patch = string(result.arguments.get("input") or result.arguments.get("patchText"))
-        for path in list(filter(None, named))[:1] or _PATCHED.findall(patch):
+        for path in changed_paths(result):
             self._outcome(result, "edit", f"edit {path}")
             if not result.failed:
                 self._files.pop(path, None)

@@ -11,6 +11,7 @@ from handover_tui.sources.turns import Speaker, Turn
 _OPENING = "# aider chat started at "
 _PROMPT = "#### "
 _MODE = re.compile(r"/(?:ask|code|architect)\s+")
+_OWN_QUESTION = re.compile(r"\(Y\)es/\(N\)o[^\[\n]{0,80}\[\w+\]:")
 _COMMIT = re.compile(r"Commit ([0-9a-f]{7,40}) (.*)")
 _Lines = list[tuple[int, str]]
 
@@ -40,7 +41,7 @@ def _voices(lines: _Lines) -> Iterator[tuple[Speaker, int, str]]:
         own = line.endswith("  ") or not (marks_prompts or fenced)
         if own and line.startswith(_PROMPT.strip()) and line[4:5] in ("", " "):
             fenced = False
-            yield "human", number, line[len(_PROMPT) :].strip()
+            yield "tool" if _OWN_QUESTION.search(line) else "human", number, line[len(_PROMPT) :].strip()
         elif line.startswith("> ") and (own or (not fenced and _COMMIT.match(line, 2))):
             fenced = False
             yield "tool", number, line[2:].rstrip()

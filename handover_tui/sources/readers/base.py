@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from handover_tui.sources.turns import NO_ARGUMENTS, Speaker, Turn
@@ -16,10 +17,22 @@ Records = Iterator[tuple[int, Table]]
 """A JSON Lines file: each object with its line number."""
 
 UNKNOWN_RECORD = "of an unknown type"
-_GIST_KEYS = ("command", "cmd", "keystrokes", "file_path", "filePath", "path", "pattern", "query", "url")
+_GIST_KEYS = (
+    "command",
+    "cmd",
+    "keystrokes",
+    "file_path",
+    "filePath",
+    "path",
+    "paths",
+    "pattern",
+    "query",
+    "url",
+)
 _MOST_OPEN_CALLS = 1000
 _EXIT_CODE = re.compile(
-    r"^\[?(?:Process exited with code|Exit code:?|(?:The c|C)ommand (?:finished|completed) with exit code) "
+    r"^\[?(?:Process exited with code|Exit code:?|(?:The c|C)ommand (?:finished|completed) with exit code"
+    r"|<exited with exit code) "
     r"(-?\d{1,4})\b",
     re.MULTILINE | re.IGNORECASE,
 )
@@ -36,20 +49,38 @@ class Reading:
     """What a reader learns besides the turns."""
 
     name: str
+    path: Path | None = None
+    customer: str = ""
+    """Who the customer is, if the user said so or the reader found out."""
+    picked: str = ""
+    """The conversation's number, if the file holds several."""
     session: str = ""
     title: str = ""
     folder: str = ""
     branch: str = ""
+    lacks_start: bool = False
+    summaries: list[Turn] = field(default_factory=list)
     delegated_from: int | None = None
     """The line from which the prompts were written by another agent."""
     skipped: Counter[str] = field(default_factory=Counter)
     notices: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    """Notices of text that may hold a rule and was not read. No gate passes over them."""
 
     def line(self, first: int, last: int = 0) -> str:
         return f"{self.name}:{first}-{last}" if last > first else f"{self.name}:{first}"
 
     def turn(self, number: int) -> str:
         return f"{self.name}#turn-{number}"
+
+
+class Earlier(NamedTuple):
+    """The start of a session, which a rewind or a fork has left in another file."""
+
+    path: Path | None
+    """None if it can't be found."""
+    size: int = 0
+    """How many of its bytes belong to this session."""
 
 
 class Reader(NamedTuple):
@@ -65,6 +96,8 @@ class Reader(NamedTuple):
     """The title and the part of each conversation."""
     resumable: bool = True
     """Whether a JSON Lines reader can start in the middle of the file."""
+    earlier: Callable[[list[Table], Path | None], Earlier | None] | None = None
+    """Given the first records of a JSON Lines file, and its path."""
 
 
 def table(value: object) -> Table:

@@ -1,11 +1,14 @@
 """Claude Code's session files: JSON Lines under `~/.claude/projects/`."""
 
+import mmap
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from handover_tui.sources.readers.base import (
     UNKNOWN_RECORD,
     Calls,
+    Earlier,
     Reader,
     Reading,
     Records,
@@ -18,14 +21,15 @@ from handover_tui.sources.readers.base import (
     tables,
     text_of,
 )
-from handover_tui.sources.readers.voices import user_turns
+from handover_tui.sources.readers.voices import summary_turn, user_turns
 from handover_tui.sources.turns import ASIDE, Turn
 
 _TITLES = {"summary": "summary", "custom-title": "customTitle", "ai-title": "aiTitle"}
 _BOOKKEEPING = frozenset((
     "progress", "file-history-snapshot", "system", "last-prompt", "permission-mode", "mode", "agent-name",
-    "worktree-state", "tag", "agent-color", "agent-setting",
+    "worktree-state", "tag", "agent-color", "agent-setting", "api-request-blob",
 ))  # fmt: skip
+_SESSION_ID = re.compile(r"[\w-]{1,80}")
 _REFUSAL = "The user doesn't want to"
 _SUBAGENT_REFUSAL = "Permission for this tool use was denied"
 _REFUSAL_WORDS = re.compile(r"[Tt]he user said:|reason for the rejection:")
@@ -53,8 +57,8 @@ class _Session:
         self.calls = Calls()
         self.queued: dict[str, int] = {}
         """The line of each message that was typed while the agent worked."""
-        self.prompt_after: dict[str, int] = {}
-        """The line of the prompt that follows each message. A second such prompt is a rewind."""
+        self.prompt_after: dict[str, tuple[int, int]] = {}
+        """Where the prompt that follows each message stands, and was queued. A second one is a rewind."""
 
     def assistant(self, record: Table, line: int) -> Iterator[Turn]:
         message, ref = table(record.get("message")), self.reading.line(line)
@@ -73,8 +77,11 @@ class _Session:
             elif not (text := string(block.get("text"))):
                 continue
             elif record.get("isCompactSummary"):
-                yield Turn("machine", text, ref, "summary")
-            elif record.get("isMeta") or record.get("isSidechain") or record.get("planContent"):
+                yield Turn("machine", text, ref) if record.get("isSidechain") else summary_turn(text, ref)
+            elif (
+                any(map(record.get, ("isMeta", "isSidechain", "planContent")))
+                or record.get("promptSource") == "system"
+            ):
                 yield Turn("machine", text, ref)
             else:
                 yield from self._prompt(text, string(record.get("parentUuid")), line)
@@ -103,15 +110,20 @@ class _Session:
 
     def _prompt(self, text: str, parent: str, line: int) -> Iterator[Turn]:
         for turn in user_turns(text, self.reading.line(line)):
-            if turn.speaker == "human":
-                if self.queued.pop(turn.text, None):
-                    continue
-                # Parallel calls and local commands also fork the tree; only prompts prove a rewind.
-                if parent and not turn.text.startswith(("/", "!")):
-                    if self.prompt_after.get(parent, line) != line:
-                        yield rewind_turn(turn.ref, self.prompt_after[parent])
-                    self.prompt_after[parent] = line
-            yield turn
+            if turn.speaker != "human":
+                yield turn
+                continue
+            queued = self.queued.pop(turn.text, 0)
+            # Parallel calls and local commands also fork the tree; only prompts prove a rewind.
+            if parent and not turn.text.startswith(("/", "!")):
+                undone, undone_queued = self.prompt_after.get(parent, (line, 0))
+                self.prompt_after[parent] = (line, queued)
+                if undone != line:
+                    yield from (rewind_turn(turn.ref, at, only=True) for at in (queued, undone_queued) if at)
+                    yield rewind_turn(turn.ref, undone)
+                    queued = 0
+            if not queued:
+                yield turn
 
     def _result(self, block: Table, record: Table, ref: str) -> Iterator[Turn]:
         call = self.calls.close(block.get("tool_use_id"))
@@ -129,7 +141,10 @@ class _Session:
             if answers:
                 yield from _answers(call, answers, ref)
                 return
-        yield result_turn(call, text, ref, failed)
+        result, details = result_turn(call, text, ref, failed), record.get("toolUseResult")
+        if type(details) is dict and (details.get("interrupted") or details.get("backgroundTaskId")):
+            result = result._replace(unfinished=True)
+        yield result
 
 
 def _blocks(content: object) -> list[Table]:
@@ -193,8 +208,32 @@ def _turns(records: Records, reading: Reading) -> Iterator[Turn]:
             yield Turn("tool", string(record.get("prUrl")), reading.line(line), "result", "pr-link")
         elif kind in _TITLES:
             reading.title = string(record.get(_TITLES[kind])) or reading.title
-        else:
+        elif "message" in record or "sessionId" not in record:  # New kinds of bookkeeping come often.
             reading.skipped[UNKNOWN_RECORD] += 1
 
 
-READERS = (Reader("claude-code", "lines", _recognises, _turns),)
+def _earlier(records: list[Table], path: Path | None) -> Earlier | None:
+    """A fork that was made after a compaction starts there. The turns before are in its parent's file."""
+    first = next((record for record in records if "parentUuid" in record), {})
+    if path is None or first.get("subtype") != "compact_boundary":
+        return None
+    for record in records:
+        parent = string(record.get("requestSessionId") or table(record.get("forkedFrom")).get("sessionId"))
+        if _SESSION_ID.fullmatch(parent) and parent != path.stem:
+            file = path.with_name(f"{parent}.jsonl")
+            size = _line_start(file, string(first.get("uuid")))
+            return Earlier(file, size) if size else Earlier(None)
+    return None
+
+
+def _line_start(path: Path, uuid: str) -> int:
+    """Where the record with this id starts in the file; 0 if it is not there."""
+    try:
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            found = re.search(rb'"uuid": ?"%b"' % re.escape(uuid.encode()), data)
+            return data.rfind(b"\n", 0, found.start()) + 1 if found else 0
+    except (OSError, ValueError):
+        return 0
+
+
+READERS = (Reader("claude-code", "lines", _recognises, _turns, earlier=_earlier),)

@@ -1,10 +1,14 @@
 """Codex CLI's rollout files: JSON Lines under `~/.codex/sessions/`."""
 
+import re
+from collections import deque
 from collections.abc import Iterator
+from pathlib import Path
 
 from handover_tui.sources.readers.base import (
     UNKNOWN_RECORD,
     Calls,
+    Earlier,
     Reader,
     Reading,
     Records,
@@ -20,16 +24,20 @@ from handover_tui.sources.readers.base import (
     tables,
     text_of,
 )
-from handover_tui.sources.readers.voices import user_turns
+from handover_tui.sources.readers.voices import summary_turn, user_turns
 from handover_tui.sources.turns import Turn
 
 _TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _BOOKKEEPING = (
     "turn_context",
     "world_state",
+    "token_usage_record",
     "inter_agent_communication",
     "inter_agent_communication_metadata",
 )
+_SCRIPT = "exec"
+"""The tool that runs JavaScript, which calls the others. It says "Script completed" even if they fail."""
+_FILE_ID = re.compile(r"[\w-]{1,80}")
 _FORK_NOTICE = "You are the newly spawned agent"
 _STILL_RUNNING = "\nProcess running with session ID "
 
@@ -43,6 +51,9 @@ class _Rollout:
         self.prompts: list[int] = []
         self.latest: dict[str, tuple[str, bool]] = {}
         """Each speaker's last message, and whether it came as an event: most are written both ways."""
+        self.call_ids: deque[object] = deque(maxlen=200)
+        self.goal = ""
+        self.agent_sets_goal = False
         self.forked_at = ""
         """A forked subagent's own id. Ids sort by time, and its own turns have later ones."""
 
@@ -67,9 +78,12 @@ class _Rollout:
                 yield from self._message(string(payload.get("role")), text, line, event=False)
         elif kind in ("function_call", "custom_tool_call", "local_shell_call"):
             arguments = payload.get("arguments") or payload.get("input") or payload.get("action")
-            yield self.calls.open(
-                payload.get("call_id"), call_turn(payload.get("name", "shell"), arguments, ref)
+            call = call_turn(payload.get("name", "shell"), arguments, ref)
+            self.call_ids.append(payload.get("call_id"))
+            self.agent_sets_goal = call.tool == "create_goal" or (
+                call.tool == _SCRIPT and "create_goal" in call.text
             )
+            yield self.calls.open(payload.get("call_id"), call)
         elif kind in ("function_call_output", "custom_tool_call_output"):
             yield from self._result(payload, line)
 
@@ -78,6 +92,17 @@ class _Rollout:
         if kind in ("user_message", "agent_message"):
             role = "user" if kind == "user_message" else "assistant"
             yield from self._message(role, string(payload.get("message")), line, event=True)
+        elif kind == "item_completed":
+            item = table(payload.get("item"))
+            if item.get("id") not in self.call_ids:  # A direct call has an output of its own.
+                yield from _scripted_call(item, self.reading.line(line))
+        elif kind == "thread_goal_updated":
+            objective = string(table(payload.get("goal")).get("objective"))
+            if objective != self.goal:
+                self.goal = objective
+                yield from self._message(
+                    "system" if self.agent_sets_goal else "user", objective, line, event=True
+                )
         elif kind == "task_started" and self.forked_at and string(payload.get("turn_id")) > self.forked_at:
             self._delegate(line)
         elif kind == "thread_rolled_back":
@@ -106,7 +131,11 @@ class _Rollout:
 
     def _result(self, payload: Table, line: int) -> Iterator[Turn]:
         call, text = self.calls.close(payload.get("call_id")), output_of(payload.get("output"))
-        ref, failed = self.reading.line(line), has_failed(text)
+        ref, self.agent_sets_goal = self.reading.line(line), False
+        if call and call.tool == _SCRIPT:
+            yield result_turn(call, text, ref, False)._replace(unfinished=True)
+            return
+        failed = has_failed(text)
         if self.forked_at and text.startswith(_FORK_NOTICE):
             self._delegate(line)
         if call and call.tool == "request_user_input" and (answers := list(_answers(call, text, ref))):
@@ -121,6 +150,30 @@ class _Rollout:
         yield result_turn(call, text, ref, failed)
 
 
+def _scripted_call(item: Table, ref: str) -> list[Turn]:
+    """A call that a script made, and its result."""
+    kind, status = item.get("type"), item.get("status")
+    if kind == "CommandExecution":
+        call = call_turn("exec_command", {"command": item.get("command")}, ref)
+        output = string(item.get("aggregated_output"))
+        if item.get("exit_code"):
+            output = f"Process exited with code {item['exit_code']}\n{output}"
+    elif kind == "FileChange":
+        call = call_turn("apply_patch", {"paths": list(table(item.get("changes")))}, ref)
+        output = string(item.get("stdout")) + string(item.get("stderr"))
+    elif kind == "McpToolCall":
+        call = call_turn(f"mcp__{item.get('server')}__{item.get('tool')}", item.get("arguments"), ref)
+        output = output_of(
+            table(item.get("result")).get("content") or table(item.get("error")).get("message")
+        )
+    else:
+        return []
+    if status == "declined":
+        return [call, Turn("human", "", ref, "refusal", call.tool, call.arguments)]
+    failed = status == "failed" or bool(item.get("exit_code"))
+    return [call, result_turn(call, output, ref, failed)._replace(unfinished=status == "in_progress")]
+
+
 def _answers(call: Turn, output: str, ref: str) -> Iterator[Turn]:
     answers = table(table(embedded(output)).get("answers"))
     for question in tables(call.arguments.get("questions")):
@@ -129,7 +182,7 @@ def _answers(call: Turn, output: str, ref: str) -> Iterator[Turn]:
             declined = [label for label in options if label not in answer.split("\n")]
             details = {
                 "question": string(question.get("question")),
-                "declined": declined * (declined != options),
+                "declined": declined if declined != options else [],
             }
             yield Turn("human", answer, ref, "answer", call.tool, details)
 
@@ -147,11 +200,34 @@ def _turns(records: Records, reading: Reading) -> Iterator[Turn]:
         elif kind == "compacted":
             # Its `replacement_history` only repeats earlier messages.
             if summary := string(payload.get("message")):
-                yield Turn("machine", summary, reading.line(line), "summary")
+                yield summary_turn(summary, reading.line(line))
         elif kind not in _BOOKKEEPING:
             reading.skipped[UNKNOWN_RECORD] += 1
 
 
-READERS = (
-    Reader("codex", "lines", lambda record: record.get("type") in _TYPES and "payload" in record, _turns),
-)
+def _earlier(records: list[Table], path: Path | None) -> Earlier | None:
+    """A rewind or a fork starts a new file, which says how much of an older one comes before it."""
+    meta = table(records[0].get("payload"))
+    base = table(meta.get("history_base"))
+    file_id, size = string(base.get("thread_id")), base.get("end_byte_offset")
+    if not base:
+        return None
+    if path and _FILE_ID.fullmatch(file_id) and type(size) is int:
+        name, folder = f"rollout-*{file_id}.jsonl", path.resolve().parent
+        places = [folder.glob(name)]
+        for sessions in (folder, *folder.parents[:3]):
+            if sessions.name in ("sessions", "archived_sessions"):
+                places += [
+                    sessions.parent.glob(f"{each}/{name}") for each in ("sessions/*/*/*", "archived_sessions")
+                ]
+        for place in places:
+            if found := next(place, None):
+                return Earlier(found, size)
+    return Earlier(None)
+
+
+def _recognises(record: Table) -> bool:
+    return record.get("type") in _TYPES and "payload" in record
+
+
+READERS = (Reader("codex", "lines", _recognises, _turns, earlier=_earlier),)

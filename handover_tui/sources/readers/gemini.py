@@ -23,12 +23,16 @@ from handover_tui.sources.readers.voices import user_turns
 from handover_tui.sources.turns import Turn
 
 
+def _is_summary(message: Table) -> bool:
+    return text_of(message.get("content")).lstrip().startswith("<state_snapshot>")
+
+
 def _message_turns(message: Table, ref: str, delegated: bool) -> Iterator[Turn]:
     kind, text = message.get("type"), text_of(message.get("content"))
     if kind == "user" and not delegated:
         # `displayContent` is what was typed, before files and commands were expanded into it.
         yield from user_turns(text_of(message.get("displayContent")) or text, ref)
-    elif text.lstrip().startswith("<state_snapshot>"):
+    elif _is_summary(message):
         yield Turn("machine", text, ref, "summary")
     elif text:
         yield Turn("agent" if kind == "gemini" else "machine", text, ref)
@@ -43,7 +47,8 @@ def _message_turns(message: Table, ref: str, delegated: bool) -> Iterator[Turn]:
         ]
         output = "\n".join(output_of(each.get("output") or each.get("error")) for each in responses)
         ran = "shell" in call.tool
-        yield result_turn(call, output, ref, use.get("status") == "error" or (ran and has_failed(output)))
+        failed = use.get("status") == "error" or (ran and has_failed(output))
+        yield result_turn(call, output, ref, failed)._replace(unfinished=not responses and not failed)
 
 
 def _document_turns(document: Any, reading: Reading) -> Iterator[Turn]:
@@ -55,6 +60,8 @@ def _document_turns(document: Any, reading: Reading) -> Iterator[Turn]:
 def _line_turns(records: Records, reading: Reading) -> Iterator[Turn]:
     """A later line can rewrite or remove any message, so nothing is known until the end."""
     messages: dict[str, list[Turn]] = {}
+    compressed: list[Turn] = []
+    lines: dict[str, int] = {}
     delegated = False
     for line, record in records:
         found = []
@@ -63,7 +70,12 @@ def _line_turns(records: Records, reading: Reading) -> Iterator[Turn]:
                 messages.popitem()
         elif "$set" in record:
             if "messages" in table(record["$set"]):
-                messages, found = {}, tables(record["$set"]["messages"])
+                found = tables(record["$set"]["messages"])
+                # A compression drops the turns that its summary stands for, but they were still said.
+                if any(_is_summary(each) and identifier(each.get("id")) not in messages for each in found):
+                    kept = {identifier(each.get("id")) for each in found}
+                    compressed += [turn for key in messages if key not in kept for turn in messages[key]]
+                messages = {}
         elif "sessionId" in record:
             reading.session, delegated = string(record["sessionId"]), record.get("kind") == "subagent"
             found = tables(record.get("messages"))
@@ -73,7 +85,10 @@ def _line_turns(records: Records, reading: Reading) -> Iterator[Turn]:
             reading.skipped[UNKNOWN_RECORD] += 1
         for index, message in enumerate(found):
             key = identifier(message.get("id")) or f"{line}.{index}"
-            messages[key] = list(_message_turns(message, reading.line(line), delegated))
+            messages[key] = list(
+                _message_turns(message, reading.line(lines.setdefault(key, line)), delegated)
+            )
+    yield from compressed
     for turns in messages.values():
         yield from turns
 

@@ -76,7 +76,7 @@ def _said(role: object, text: str, ref: str) -> Iterator[Turn]:
         yield Turn("machine", text, ref)
 
 
-def _message_turns(message: Table, calls: Calls, ref: str) -> Iterator[Turn]:
+def _turns_of(message: Table, calls: Calls, ref: str) -> Iterator[Turn]:
     role, content = message.get("role"), message.get("content")
     if role in ("tool", "function") or message.get("type") == "function_call_output":
         output = output_of(message.get("output") if content is None else content)
@@ -102,14 +102,14 @@ def _message_turns(message: Table, calls: Calls, ref: str) -> Iterator[Turn]:
         yield calls.open(use.get("call_id") or use.get("id"), call)
 
 
-def _turns(document: object, reading: Reading) -> Iterator[Turn]:
+def message_turns(document: object, reading: Reading) -> Iterator[Turn]:
     wrapper, calls = table(document), Calls()
     reading.session = next(filter(None, (identifier(wrapper.get(key)) for key in _ID_KEYS)), "")
     yield from _said("system", text_of(wrapper.get("system")), reading.turn(0))
     for number, message in enumerate(_messages(document), 1):
         if "role" not in message and "type" not in message:
             reading.skipped[UNKNOWN_RECORD] += 1
-        yield from _message_turns(message, calls, reading.turn(number))
+        yield from _turns_of(message, calls, reading.turn(number))
 
 
 def _recognises(document: object) -> bool:
@@ -123,6 +123,6 @@ def _is_anthropic(document: object) -> bool:
 
 
 READERS = (
-    Reader("anthropic", "json", _is_anthropic, _turns, None, _conversations),
-    Reader("openai", "json", _recognises, _turns, None, _conversations),
+    Reader("anthropic", "json", _is_anthropic, message_turns, None, _conversations),
+    Reader("openai", "json", _recognises, message_turns, None, _conversations),
 )

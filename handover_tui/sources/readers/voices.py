@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from handover_tui.sources.turns import Turn
+from handover_tui.sources.turns import Turn, without_analysis
 
 _SUMMARY_OPENINGS = (
     "This session is being continued from a previous conversation",
@@ -13,7 +13,6 @@ _SUMMARY_OPENINGS = (
 )
 _MACHINE_OPENINGS = (
     "[Request interrupted by user",
-    "Stop hook",
     "Implement the following plan:",
     "Caveat: The messages below",
     "Base directory for this skill:",
@@ -26,12 +25,17 @@ _MACHINE_OPENINGS = (
     "Unknown slash command:",
     "Unknown skill:",
 )
+_HOOK_OUTPUT = re.compile(
+    r"(?:(?:Pre|Post)[A-Z]\w+|Session(?:Start|End)|UserPromptSubmit|(?:Subagent)?Stop)(?::\S+)?"
+    r" (?:hook|operation)\b|Operation (?:stopped|blocked) by hook"
+)
 # Harnesses wrap what they inject in tags. These are known; so is any lone element with a compound name.
 _MACHINE_TAGS = (
     "system-reminder|system_reminder|local-command-[a-z]+|bash-stdout|bash-stderr|task-notification|ide_[a-z_]+|"
     "environment_context|environment_details|subagent_notification|user_instructions|turn_aborted|"
     "user_shell_command|user_action|goal_context|recommended_plugins|session_context|hook_context|"
-    "user-prompt-submit-hook|teammate-message|system_instruction|additional_data|attached_files|skill"
+    "user-prompt-submit-hook|teammate-message|system_instruction|additional_data|attached_files|skill|"
+    "codex_internal_context|current_datetime|user_info"
 )
 _INJECTED = re.compile(rf"<({_MACHINE_TAGS})(?: [^<>\n]{{0,300}})?>")
 _LONE_ELEMENT = re.compile(r"<([a-z]{1,30}(?:[-_][a-z]{1,30}){1,4})[ >]")
@@ -40,13 +44,17 @@ _IDE_REQUEST = "## My request for Codex:"
 _REFERENCED_FILES = "--- Content from referenced files ---"
 
 
+def summary_turn(text: str, ref: str) -> Turn:
+    return Turn("machine", without_analysis(text), ref, "summary")
+
+
 def user_turns(text: str, ref: str) -> Iterator[Turn]:
     """The turns in one block of text that has the user's role."""
     text = text.strip()
     if text.startswith(_SUMMARY_OPENINGS):
-        yield Turn("machine", text, ref, "summary")
+        yield summary_turn(text, ref)
         return
-    if text.startswith(_MACHINE_OPENINGS):
+    if text.startswith(_MACHINE_OPENINGS) or _HOOK_OUTPUT.match(text):
         yield Turn("machine", text, ref)
         return
     typed, injected = _separate(text)
