@@ -10,6 +10,7 @@ from typing import Any
 
 from handover_tui.judge import judge_for
 from handover_tui.judge.protocol import Judge
+from handover_tui.project.records import TREE_STATE_KEY, set_aside_signed
 from handover_tui.record import hops, writer
 from handover_tui.record.checks import Report, run_checks
 from handover_tui.record.draft import Draft, DraftBudget, parse_draft, with_ids
@@ -21,6 +22,7 @@ from handover_tui.sources import Source, load
 from handover_tui.system.config import Config, load_config
 from handover_tui.system.errors import HandoverError, Tell, tell_nobody
 from handover_tui.system.files import is_same_file
+from handover_tui.system.folders import PROJECT_FOLDER
 
 StrPath = str | PathLike[str]
 DraftLike = Draft | dict[str, Any] | StrPath
@@ -28,8 +30,11 @@ RecordLike = Record | dict[str, Any] | StrPath
 
 
 def read(path: StrPath) -> Draft:
-    """The draft that a note, log, chat, draft or record gives."""
-    return with_ids(source_of(path).draft)
+    """The draft that a note, log, chat, draft or record gives. An invalid record is refused."""
+    source = source_of(path)
+    if source.record:
+        source.record.require_valid(HandoverError)
+    return with_ids(source.draft)
 
 
 def write(
@@ -46,6 +51,8 @@ def write(
     for given in (draft, prior):
         if out is not None and isinstance(given, str | PathLike) and is_same_file(Path(out), Path(given)):
             raise HandoverError(f"{out} is an input, and inputs are never changed: choose another `out`")
+    import logging
+
     config = load_config()
     return write_record(
         source_of(draft, store, config),
@@ -55,6 +62,7 @@ def write(
         keep_unsorted=keep_unsorted,
         redact=redact,
         allow_empty=allow_empty,
+        tell=logging.getLogger("handover_tui").warning,
     ).record
 
 
@@ -154,10 +162,18 @@ def adjusted(source: Source, changes: Adjustments, tell: Tell = tell_nobody) -> 
     if changes.data:
         from handover_tui.record.blocks import with_data
 
-        return with_data(draft, changes.data, changes.target, changes.family or "gaussian")
-    if changes.target or changes.family:
+        draft = with_data(draft, changes.data, changes.target, changes.family or "gaussian")
+    elif changes.target or changes.family:
         raise HandoverError("--target COLUMN and --family describe --data: give that too")
+    if changes.budget and (limit := draft.budget.active_limit) < changes.budget and _passes_limit_act(draft):
+        tell(f"limit_act is raised from {limit:,} too, since what must be kept needs more")
+        return draft.but(budget=draft.budget.but(limit_act=changes.budget))
     return draft
+
+
+def _passes_limit_act(draft: Draft) -> bool:
+    budget = writer.assemble(writer.plan_draft(draft)).document["budget"]
+    return bool(budget["b_act"] > budget["limit_act"])
 
 
 def _adjusted_budget(budget: DraftBudget, changes: Adjustments) -> DraftBudget:
@@ -187,18 +203,45 @@ def write_record(
     draft = adjusted(source, changes, tell)
     if source.record:
         source.record.require_valid(HandoverError)
-    written = writer.write(
-        draft,
-        previous=changes.previous.record if changes.previous else None,
-        allow_empty=allow_empty,
-        keep_unsorted=keep_unsorted,
-        redact=redact,
-    )
+
+    def seal(draft: Draft) -> writer.Written:
+        previous = changes.previous.record if changes.previous else None
+        return writer.write(
+            draft, previous=previous, allow_empty=allow_empty, keep_unsorted=keep_unsorted, redact=redact
+        )
+
+    # A record that is sealed again keeps the state that it was first written in.
+    noted = _with_work_tree(draft, out) if out and not source.record else None
+    try:
+        written = seal(noted or draft)
+    except HandoverError as error:
+        if noted is None:
+            raise
+        written = seal(draft)
+        tell(f"the state of the work tree is left out, so `resume` won't see drift; with it, {error}")
     if out is None:
         written.assembled.fill(Store.beside(None, store))
         return written
+    if replace:
+        set_aside_signed(out, tell)
     try:
         written.save(out, store, replace=replace)
     except FileExistsError:
         raise HandoverError(f"{out.name} exists already, and is left as it is: choose another name") from None
     return written
+
+
+def _with_work_tree(draft: Draft, out: Path) -> Draft | None:
+    """The draft with the state of the work tree, if it is filed in a git project's own folder."""
+    filed_in = next((folder for folder in out.absolute().parents if folder.name == PROJECT_FOLDER), None)
+    if filed_in is None or writer.is_empty(draft):
+        return None
+    from handover_tui.project.work_tree import snapshot
+
+    if (found := snapshot(draft, filed_in.parent)) is None:
+        return None
+    others = [item for item in draft.observations if TREE_STATE_KEY not in item.extra]
+    is_taken = any(item.id == found.observation.id for item in others)
+    return draft.but(
+        observations=[*others, found.observation.but(id=None) if is_taken else found.observation]
+    )

@@ -100,6 +100,9 @@ def refuse_overwriting(out: Path | None, *inputs: Path | None) -> None:
 
 def _emit(text: str, out: Path | None) -> None:
     if out is not None and out != STDIN:
+        from handover_tui.project.records import set_aside_signed
+
+        set_aside_signed(out, warn)
         write_atomic(out, text.encode("utf-8", "replace"))
         return
     try:

@@ -16,7 +16,7 @@ from handover_tui.sources import Source
 from handover_tui.system.config import Config
 
 _OPTIONS = (
-    size_option("--budget", "Set limit_tot, in the draft's unit."),
+    size_option("--budget", "The most that the record may take, in the draft's unit."),
     click.option("--prior", type=PATH, help="The previous hop's record, whose entries are carried on."),
     click.option("--fresh-start", is_flag=True, help="Drop superseded entries, and start a new chain."),
     click.option("--tokenizer", help="A tiktoken encoding, or a .tiktoken vocabulary file."),

@@ -96,6 +96,12 @@ def waiting_in(folder: Path) -> list[File]:
     return sorted(waiting, key=lambda file: (file.modified_ns, file.path.name))
 
 
+def is_done(path: Path) -> bool:
+    """Whether the file, as it now stands, was signed or dismissed."""
+    file, mark = File.at(path), File.at(_mark_of(path))
+    return bool(file and mark and _is_done(file, mark))
+
+
 @lru_cache(maxsize=50_000)
 def _is_done(file: File, mark: File) -> bool:
     try:

@@ -9,7 +9,7 @@ import re
 from hashlib import sha256
 from pathlib import Path
 
-from handover_tui.system.files import remove_file, write_atomic
+from handover_tui.system.files import read_bytes, remove_file, write_atomic
 from handover_tui.system.folders import state_folder
 
 
@@ -27,6 +27,15 @@ def distrust(payload_hash: str) -> None:
 
 def is_trusted(payload_hash: str) -> bool:
     return _mark(payload_hash).is_file()
+
+
+def machine_key() -> bytes:
+    """A secret of this user on this machine, made on first use."""
+    path = state_folder() / "key-v1"
+    if not path.is_file():
+        with contextlib.suppress(FileExistsError):
+            write_atomic(path, os.urandom(32), private=True, replace=False)
+    return read_bytes(path)
 
 
 def _name_for(path: Path) -> str:

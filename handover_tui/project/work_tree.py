@@ -12,10 +12,11 @@ from datetime import UTC, datetime
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Final, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, ValidationError
 
+from handover_tui.project.records import TREE_STATE_KEY
 from handover_tui.record.draft import Draft, DraftEntry, DraftObservation, Item
 from handover_tui.record.model import Record
 from handover_tui.record.store import STORE_NAME
@@ -165,7 +166,7 @@ def _names(draft: Draft) -> Iterator[tuple[str, bool]]:
     items: list[Item] = [
         *(item for item in observed if item.role == "artefact"),
         *(entry for entry in draft.exact if entry.active),
-        *(item for item in observed if item.role != "artefact" and KEY not in item.extra),
+        *(item for item in observed if item.role != "artefact" and TREE_STATE_KEY not in item.extra),
     ]
     # A goal may name a file that is still to be made.
     for text in (draft.task.goal, draft.task.scoring_rule):
@@ -203,8 +204,6 @@ def _is_surely_a_file(name: str, sentence: str, role: str | None) -> bool:
 
 # The state of the work tree in a record
 
-KEY: Final = "world"
-"""The key of the `revision` observation under which a record holds the state."""
 _NAMED_BYTES = 1_200
 _UNCOMMITTED_BYTES = 400
 _MOST_HASHED = 500
@@ -254,7 +253,7 @@ def snapshot(draft: Draft, root: Path) -> Snapshot | None:
         content=_in_words(state, tree, len(named.present)),
         source_ref="git",
         validity="check with `handover-tui resume`",
-        extra={KEY: state.to_json()},
+        extra={TREE_STATE_KEY: state.to_json()},
     )
     return Snapshot(observation, tree.uncommitted != [], named.missing)
 
@@ -341,7 +340,11 @@ def drift(record: Record, root: Path) -> Drift:
 
 def recorded_state(record: Record) -> TreeState | None:
     parts = [*record.S_residual.inline, *record.S_residual.external]
-    stored = [part.model_extra[KEY] for part in parts if part.model_extra and KEY in part.model_extra]
+    stored = [
+        part.model_extra[TREE_STATE_KEY]
+        for part in parts
+        if part.model_extra and TREE_STATE_KEY in part.model_extra
+    ]
     try:
         return TreeState.model_validate(stored[-1]) if stored else None
     except ValidationError:
@@ -382,13 +385,15 @@ def _branch(state: TreeState, tree: WorkTree) -> Iterator[str]:
 
 
 def _commits(state: TreeState, tree: WorkTree) -> Iterator[str]:
+    if state.revision and tree.revision.startswith(state.revision):
+        return
     if state.revision and not tree.has_commit(state.revision):
         yield f"Commit {state.revision} is not in this repository: fetch it, or check the folder."
     elif not tree.revision:
         yield from ["This branch has no commit."] if state.revision else []
     elif not state.revision:
         yield from _range(tree, tree.revision, "made since")
-    elif not tree.revision.startswith(state.revision):
+    else:
         yield from _range(tree, f"{state.revision}..{tree.revision}", f"made since {state.revision}")
         yield from _range(tree, f"{tree.revision}..{state.revision}", "of the record's no longer checked out")
 

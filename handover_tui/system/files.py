@@ -91,6 +91,8 @@ def write_atomic(path: Path, data: bytes, *, private: bool = False, replace: boo
 def keep_copy(path: Path, data: bytes, mark: str = "") -> Path:
     """Save what `path` holds beside it, before it is replaced. Copies that share a `mark` belong together."""
     copy = path.with_name(f"{path.name}.{mark or copy_mark(data)}{COPY_SUFFIX}")
+    if copy.is_symlink() or (copy.exists() and read_bytes(copy) != data):
+        copy = copy.with_suffix(f".{os.urandom(3).hex()}{COPY_SUFFIX}")
     write_atomic(copy, data, private=is_private(path))
     return copy
 

@@ -30,11 +30,15 @@ def state_folder() -> Path:
     return _user_folder("state")
 
 
+def is_project(folder: Path) -> bool:
+    return (folder / ".git").exists() or (folder / PROJECT_FOLDER).is_dir()
+
+
 def project_root(start: Path | None = None) -> Path:
     """The nearest folder at or above `start` with `.git` or `.handover`; else `start` itself."""
     start = (start or Path.cwd()).resolve()
     for folder in (start, *start.parents):
-        if (folder / ".git").exists() or (folder / PROJECT_FOLDER).is_dir():
+        if is_project(folder):
             return folder
     return start
 
@@ -42,7 +46,7 @@ def project_root(start: Path | None = None) -> Path:
 def safe_file_name(text: str) -> str:
     """One path component for any text. A name that had to change gains a hash, so two never collide."""
     name = re.sub(r"[^\w.-]+", "-", text[:200]).strip(".-")[:48]
-    reserved = re.fullmatch(r"(?i)inbox|config\.toml|con|prn|aux|nul|com\d|lpt\d", name)
+    reserved = re.fullmatch(r"(?i)inbox|config\.toml|always\.json|con|prn|aux|nul|com\d|lpt\d", name)
     if name and name == text and not reserved:
         return name
     return f"{name or 'task'}-{sha256(text.encode('utf-8', 'replace')).hexdigest()[:6]}"

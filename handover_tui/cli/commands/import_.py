@@ -9,6 +9,7 @@ from handover_tui.cli.common import (
     show_json_text,
     store_option,
     subcommand,
+    warn,
 )
 from handover_tui.cli.inputs import input_options, load_input
 from handover_tui.record.draft import draft_to_text, with_ids
@@ -25,4 +26,10 @@ def command(
     """Print the draft that a note, log, chat or record gives."""
     refuse_overwriting(out, file)
     source = load_input(file, format_name, pick, store=store)
-    show_json_text(draft_to_text(with_ids(source.draft)), out)
+    draft = source.draft
+    if source.record and not source.record.report.ok:
+        # This is the way to mend a record, so it goes on, and the next record's log says so.
+        warn(f"{source.name} was edited or damaged, so check this draft: {source.record.report.failures[0]}")
+        failed = ", ".join(result.check for result in source.record.report.results if not result.ok)
+        draft = draft.logging("reopened_invalid", f"failed {failed}", lossy=True)
+    show_json_text(draft_to_text(with_ids(draft)), out)
