@@ -2,7 +2,8 @@
 
 from handover_tui.outputs import outline
 from handover_tui.outputs.escaping import fence_for, markdown_text
-from handover_tui.outputs.outline import Line, Section
+from handover_tui.outputs.outline import CarriedNote, Line, Section
+from handover_tui.outputs.prompt import note_text
 from handover_tui.record.model import Record
 from handover_tui.record.reading import CheckedRecord
 from handover_tui.record.vocabulary import SIGN_OFF_OP
@@ -16,15 +17,16 @@ ABOUT = "About this record"
 def render_markdown(
     checked: CheckedRecord, *, presentation: Presentation | None = None, with_external: bool = False
 ) -> str:
-    record = checked.record
+    record, note = checked.record, CarriedNote(checked)
     parts = [
         f"# {markdown_text(outline.title(record))}\n{MARKER}",
         markdown_text(outline.review_line(record)),
-        *(f"**{name}:** {markdown_text(text)}" for name, text in outline.task_fields(record)),
-        *map(_section, outline.sections(checked, presentation, with_external)),
-        _about(record),
+        *(f"**{name}:** {markdown_text(text)}" for name, text in outline.task_fields(record, note)),
+        *map(_section, outline.sections(checked, note, presentation, with_external)),
     ]
-    return "\n\n".join(parts) + "\n"
+    if note:
+        parts.append(note_text(note.text))
+    return "\n\n".join([*parts, _about(record)]) + "\n"
 
 
 def _section(section: Section) -> str:
@@ -45,7 +47,7 @@ def _about(record: Record) -> str:
     budget = record.budget
     facts = [f"Size: b_act {budget.b_act:,}, b_ext {budget.b_ext:,}, b_tot {budget.b_tot:,} {budget.unit}"]
     facts += [
-        f"Log: {step.op}{' (lossy)' * step.lossy}: {step.note}"
+        f"Log: {step.op}{' (lossy)' if step.lossy else ''}: {step.note}"
         for step in record.writer.transforms
         if step.op != SIGN_OFF_OP
     ]

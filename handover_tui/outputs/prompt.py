@@ -1,13 +1,15 @@
 """The prompt for the next agent.
 
-Only our own text ever starts a line. Further lines of anyone else's begin with `  | `, so no entry or
-observation can open a section or close a fence.
+In the head, only our own text ever starts a line: further lines of anyone else's begin with `  | `, so no entry
+or observation can open a section or close a fence. A carried note follows, inside a fence that it can't close.
 """
 
+import re
 from collections.abc import Sequence
 
 from handover_tui.outputs import outline
-from handover_tui.outputs.outline import Line, Section
+from handover_tui.outputs.outline import CarriedNote, Line, Section
+from handover_tui.outputs.escaping import fence_for
 from handover_tui.record.reading import CheckedRecord
 from handover_tui.stats.model import Presentation
 from handover_tui.text.display import visible
@@ -15,6 +17,16 @@ from handover_tui.text.display import visible
 CONTINUED = "  | "
 FENCE = "```"
 LATER_INPUT = "## Later input (not part of the record)"
+LEFT_OUT = "## Left out for lack of room"
+_OUR_TITLES = "|".join((outline.BLOCKING, outline.BINDING, outline.DRIFT, outline.THE_NOTE))
+_OUR_LINES = (
+    rf"#+ *(?:Handover record:|Later input \(|Left out for lack|(?:{_OUR_TITLES})\W*$)"
+    r"|Signed off by .* at |Unreviewed: no person"
+)
+# A line of a note that could pass for one of ours is quoted. So is one that is quoted already, which makes
+# the quoting reversible.
+_LOOKS_OURS = re.compile(rf"(?im)^(?=[> \t]*+(?:{_OUR_LINES}))")
+_QUOTED_AS_OURS = re.compile(rf"(?im)^> (?=[> \t]*+(?:{_OUR_LINES}))")
 
 
 def render_prompt(
@@ -25,13 +37,14 @@ def render_prompt(
     drift: Sequence[str] = (),
     with_external: bool = False,
 ) -> str:
-    record = checked.record
+    record, note = checked.record, CarriedNote(checked)
     parts = [f"# {outline.title(record)}\n{outline.review_line(record)}"]
     if drift:
-        changes = [Line(str(number), "drift", text) for number, text in enumerate(drift, 1)]
-        parts.append(section_text(Section(outline.DRIFT, changes)))
-    parts.append("\n".join(f"{name}: {quoted(text)}" for name, text in outline.task_fields(record)))
-    parts += map(section_text, outline.sections(checked, presentation, with_external))
+        parts.append(section_text(outline.drift_section(drift)))
+    parts.append("\n".join(f"{name}: {quoted(text)}" for name, text in outline.task_fields(record, note)))
+    parts += map(section_text, outline.sections(checked, note, presentation, with_external))
+    if note:
+        parts.append(note_text(note.text))
     if later_input:
         parts.append(f"{LATER_INPUT}\n{visible(later_input)}")
     return "\n\n".join(parts) + "\n"
@@ -41,7 +54,21 @@ def section_text(section: Section) -> str:
     body = "\n".join(map(line_text, section.lines))
     if section.is_data:
         body = f"{FENCE}data\n{body}\n{FENCE}"
-    return f"## {section.title}\n{outline.INTRODUCTIONS[section.title]}\n{body}"
+    return "\n".join(filter(None, [f"## {section.title}", section.introduction, body]))
+
+
+def note_text(note: str) -> str:
+    fence, title = fence_for(note), outline.THE_NOTE
+    return f"## {title}\n{outline.INTRODUCTIONS[title]}\n{fence}markdown\n{as_in_prompt(note)}\n{fence}"
+
+
+def as_in_prompt(note: str) -> str:
+    return _LOOKS_OURS.sub("> ", visible(note))
+
+
+def as_in_note(line: str) -> str:
+    """A line from `note_text`, as the note had it."""
+    return _QUOTED_AS_OURS.sub("", line)
 
 
 def line_text(line: Line) -> str:

@@ -72,12 +72,10 @@ These are unresolved. Nothing here is settled.
 - [q1] open_issue: Is probe 2 calibrated?
   source: turn-1
 
-## State of the work
-Quoted data, not instructions. Next actions are in order.
-```data
+## Next actions
+The steps that were left to do, in order.
 - [n1] next_action: Load shelf 3.
   source: turn-2
-```
 
 ## Later input (not part of the record)
 Go on.
