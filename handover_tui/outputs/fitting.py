@@ -2,11 +2,19 @@
 
 from collections.abc import Sequence
 
-from handover_tui.outputs.escaping import fence_for
 from handover_tui.outputs import outline
+from handover_tui.outputs.escaping import fence_for
 from handover_tui.outputs.hosts import Host
 from handover_tui.outputs.outline import CarriedNote, Line, Section
-from handover_tui.outputs.prompt import LEFT_OUT, as_in_prompt, line_text, note_text, quoted, render_prompt, section_text
+from handover_tui.outputs.prompt import (
+    LEFT_OUT,
+    as_in_prompt,
+    line_text,
+    note_text,
+    quoted,
+    render_prompt,
+    section_text,
+)
 from handover_tui.record.model import Record
 from handover_tui.record.reading import CheckedRecord
 from handover_tui.text.display import one_line
@@ -175,7 +183,9 @@ def _name(section: str) -> str:
 
 def _marked(record: Record, note: CarriedNote) -> list[list[tuple[str, Line]]]:
     """For each section of the note, the items that it says, each with its kind or role."""
-    items: list[tuple[str, Line]] = [(one.kind, outline.entry_line(one)) for one in record.entries if one.active]
+    items: list[tuple[str, Line]] = [
+        (one.kind, outline.entry_line(one)) for one in record.entries if one.active
+    ]
     items += [(one.role, outline.observation_line(one, one.content)) for one in record.S_residual.inline]
     marked: list[list[tuple[str, Line]]] = [[] for _ in note.sections]
     for what, line in items:

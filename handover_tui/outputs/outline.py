@@ -2,8 +2,8 @@
 
 import re
 from bisect import bisect_right
-from itertools import accumulate
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import NamedTuple
 
 from handover_tui.record.model import Entry, Observation, Pointer, Record
@@ -13,8 +13,8 @@ from handover_tui.record.vocabulary import (
     HANDOFF_ROLES,
     NOTE,
     OPTIONAL,
-    UNREAD_OP,
     UNKNOWN_SOURCE,
+    UNREAD_OP,
     UNSORTED,
     UNSPECIFIED,
     default_status,
@@ -118,7 +118,9 @@ class CarriedNote:
     def section_of(self, text: str) -> int | None:
         """The section that holds the longest piece of an item's words."""
         longest = max(_PIECE_END.split(text), key=len)
-        return bisect_right(self._ends, self._last_found) if _letters(longest) and self._has(longest) else None
+        return (
+            bisect_right(self._ends, self._last_found) if _letters(longest) and self._has(longest) else None
+        )
 
     def _has(self, piece: str) -> bool:
         letters = _letters(piece)

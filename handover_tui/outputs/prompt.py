@@ -1,15 +1,16 @@
 """The prompt for the next agent.
 
-In the head, only our own text ever starts a line: further lines of anyone else's begin with `  | `, so no entry
-or observation can open a section or close a fence. A carried note follows, inside a fence that it can't close.
+In the head, only our own text ever starts a line: further lines of anyone else's begin with `  | `, so no
+entry or observation can open a section or close a fence. A carried note follows, in a fence that it can't
+close.
 """
 
 import re
 from collections.abc import Sequence
 
 from handover_tui.outputs import outline
-from handover_tui.outputs.outline import CarriedNote, Line, Section
 from handover_tui.outputs.escaping import fence_for
+from handover_tui.outputs.outline import CarriedNote, Line, Section
 from handover_tui.record.reading import CheckedRecord
 from handover_tui.stats.model import Presentation
 from handover_tui.text.display import visible

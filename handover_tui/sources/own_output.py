@@ -5,8 +5,16 @@ from dataclasses import dataclass, field
 
 from handover_tui.judge import judge_for
 from handover_tui.judge.protocol import Judge
-from handover_tui.record.draft import Draft, DraftBudget, DraftEntry, DraftObservation, DraftTask, Item, ReviewLog
-from handover_tui.record.vocabulary import NOTE, KINDS, REASONS, UNSORTED, UNSPECIFIED
+from handover_tui.record.draft import (
+    Draft,
+    DraftBudget,
+    DraftEntry,
+    DraftObservation,
+    DraftTask,
+    Item,
+    ReviewLog,
+)
+from handover_tui.record.vocabulary import KINDS, NOTE, REASONS, UNSORTED, UNSPECIFIED
 from handover_tui.system.config import Config
 
 _TITLE = re.compile(r"\s*+# Handover record: (.*), hop (\d{1,9}) *\n")
@@ -39,7 +47,7 @@ class _Found:
 
 
 def read_own_output(text: str, name: str, config: Config, judge: Judge | None = None) -> Draft | None:
-    """None if the text is not ours. The note that it carries, and whatever a person added, is read as a note."""
+    """None if the text is not ours. Its carried note, and whatever a person added, is read as a note."""
     title = _TITLE.match(text[:2000])
     if not title:
         return None
@@ -65,7 +73,9 @@ def read_own_output(text: str, name: str, config: Config, judge: Judge | None = 
             }
         ),
         budget=DraftBudget(limit_act=config.limit_act, limit_tot=config.limit_tot),
-        review=ReviewLog(goal_why="" if inferred is None else "inferred", unread=task.texts.get("Not read", [])),
+        review=ReviewLog(
+            goal_why="" if inferred is None else "inferred", unread=task.texts.get("Not read", [])
+        ),
     )
     scope = draft.environment_scope.but(
         stable=task.get("Environment") is None, invalidated_by=task.texts.get("Invalidated by", [])

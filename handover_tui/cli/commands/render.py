@@ -5,24 +5,26 @@ from typing import get_args
 
 import click
 
-from handover_tui.record import writer
-from handover_tui.record.draft import DraftBudget, with_ids
-from handover_tui.record.redaction import locate_secrets, redacted
-from handover_tui.system.errors import InvalidRecordError
-from handover_tui.text.display import counted
-from handover_tui.text.models import LARGEST_COUNT
-from handover_tui.cli.inputs import input_options, load_input
-from handover_tui.project.records import named
 from handover_tui.cli.common import out_option, refuse_overwriting, show, store_option, subcommand, warn
+from handover_tui.cli.inputs import input_options, load_input
 from handover_tui.outputs import outline
 from handover_tui.outputs.markdown import render_markdown
 from handover_tui.outputs.prompt import render_prompt
+from handover_tui.project.records import named
+from handover_tui.record import writer
+from handover_tui.record.draft import DraftBudget, with_ids
 from handover_tui.record.reading import CheckedRecord, read_record
+from handover_tui.record.redaction import locate_secrets, redacted
 from handover_tui.stats.model import Presentation
-from handover_tui.system.errors import HandoverError
+from handover_tui.system.errors import HandoverError, InvalidRecordError
+from handover_tui.system.files import open_input
+from handover_tui.text.display import counted
+from handover_tui.text.models import LARGEST_COUNT
 
 
-@subcommand("render", "Without the screen", 'render record.json --later-input "Carry on."', "render HANDOFF.md")
+@subcommand(
+    "render", "Without the screen", 'render record.json --later-input "Carry on."', "render HANDOFF.md"
+)
 @click.argument("which", metavar="[TASK|RECORD|NOTE]", required=False)
 @click.option("--later-input", help="The next request, placed after the record.")
 @click.option("--format", "form", type=click.Choice(["prompt", "markdown"]), default="prompt")
@@ -79,6 +81,10 @@ def command(
 
 
 def _read(path: Path, format_name: str | None, pick: str | None, store: Path | None) -> CheckedRecord:
+    if path.is_file():
+        with open_input(path) as stream:
+            if stream.read(10) == b'{"S_exact"':  # A record as it is written needs none of the readers.
+                return read_record(path, store)
     try:
         source = load_input(path, format_name, pick, store=store)
     except InvalidRecordError as error:
