@@ -1,18 +1,21 @@
 """Secrets in a draft: where they are, and the draft without them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from operator import is_
 from typing import Any, TypeVar
 
 from handover_tui.record.draft import Draft, DraftEntry, Item
 from handover_tui.text.models import Model
-from handover_tui.text.secrets import Replacer, Secret, find_secrets, redactor
+from handover_tui.text.secrets import Replacer, Secret, find_secrets, redact, redactor
 
 Part = TypeVar("Part", bound=Model)
 _BATCH = 25
+_APART = "\n\0\n"
+"""Joins fields for one search, so that none is taken for the value of a label in another."""
 # Numbers, hashes and our fixed words hold no user text, and a short secret must not corrupt them.
 _NOT_TEXT = {"X", "y", "m0", "V0", "file", "blocks", "budget", "prior_record_hash"}
 _NOT_TEXT |= {"kind", "status", "state", "reason", "mode", "show", "presentation", "empty_cell_policy"}
+_NOT_TEXT |= {"passages", "by", "guess", "dismissed"}
 
 
 def waiver_key(secret: Secret) -> str:
@@ -27,8 +30,8 @@ def _all_text(part: Item | Draft) -> str:
     if isinstance(part, DraftEntry) and part.note is None:  # The common case, without the walk.
         source = part.source
         texts = (part.statement, part.rationale, source.ref, source.established_at, part.id, part.why)
-        return "\n".join(filter(None, texts))
-    return "\n".join(_texts(part))
+        return _APART.join(filter(None, texts))
+    return _APART.join(_texts(part))
 
 
 def _texts(value: object) -> Iterator[str]:
@@ -73,7 +76,9 @@ def locate_secrets(draft: Draft) -> dict[Secret, str]:
     items = draft.items
     for start in range(0, len(items), _BATCH):
         batch = items[start : start + _BATCH]
-        if find_secrets("\n".join(map(_all_text, batch))):  # Rare, and one long search is quicker than many.
+        if find_secrets(
+            _APART.join(map(_all_text, batch))
+        ):  # Rare, and one long search is quicker than many.
             for item in batch:
                 for secret in secrets_in(item):
                     found.setdefault(secret, item.id or item.ref)
@@ -85,9 +90,31 @@ def locate_secrets(draft: Draft) -> dict[Secret, str]:
 
 def redacted(draft: Draft) -> Draft:
     """The draft with every secret replaced wherever it stands, and that logged."""
-    secrets = list(locate_secrets(draft))
+    return _logged_without(draft, list(locate_secrets(draft)))
+
+
+def without_cut_secrets(draft: Draft, in_source: Iterable[Secret]) -> Draft:
+    """The draft without the secrets of its source that can no longer be recognized in it.
+
+    Cutting parts a value from its label and a key from its first line, and no later search would find
+    what is left. A secret that is still whole stays, for the person to redact or waive.
+    """
+    secrets = list(in_source)
     if not secrets:
         return draft
-    clean = without_secrets(draft, secrets)
-    ids = [new.id or "" for old, new in zip(draft.items, clean.items, strict=True) if new is not old]
+    whole = {secret.value for secret in secrets_in(draft)}
+    return _logged_without(draft, [secret for secret in secrets if secret.value not in whole])
+
+
+def _logged_without(draft: Draft, secrets: Sequence[Secret]) -> Draft:
+    clean = without_secrets(draft, secrets) if secrets else draft
+    if clean is draft:
+        return draft
+    ids = [new.id or new.ref for old, new in zip(draft.items, clean.items, strict=True) if new is not old]
     return clean.noting("redacted", ids or ["task"])
+
+
+def cleared(text: str, waivers: Collection[str] = ()) -> str:
+    """An output, searched once more before it leaves: without any secret but those that were waived."""
+    secrets = [secret for secret in find_secrets(text) if waiver_key(secret) not in waivers]
+    return redact(text, secrets) if secrets else text
