@@ -38,6 +38,7 @@ _TAG = re.compile(r"<(/?)([A-Za-z][\w-]{1,40})>|\[![A-Za-z]{3,12}\]")
 _HTML_TAGS = ("details", "summary", "div", "br", "hr", "table", "tr", "td", "ul", "ol", "li", "pre", "code")
 _STRUCK = re.compile(r"`[^`]{1,400}`|(?P<struck>~~(?=\S)[^~]++(?:~[^~]++)*+~~|<(del|s)>.{1,2000}?</\2>)")
 _STOPS = tuple(".!?。！？")
+_BEFORE_WORDS = "*_ .)0123456789ABCDEFGH"
 _NARROWEST_WRAP = 60
 _LONGEST_NAME = 200
 
@@ -528,7 +529,7 @@ def _spans(block: _Block) -> Iterator[tuple[int, int, bool]]:
         yield 0, len(text), bool(struck) and sum(map(str.isalpha, text[: struck[0][0]])) < 3
         return
     for start, end in split_sentences(text):
-        at = bisect_right(struck, (end - len(text[start:end].lstrip("*_ ")), len(text)))
+        at = bisect_right(struck, (end - len(text[start:end].lstrip(_BEFORE_WORDS)), len(text)))
         struck_to = struck[at - 1][1] if at else 0
         is_struck = bool(at) and start <= struck_to + 1
         rest = text[max(start, struck_to) : end].lstrip() if is_struck else ""

@@ -1,15 +1,15 @@
 """Builds a note's draft from its passages and a judge's verdicts."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from handover_tui.judge import judge_for
-from handover_tui.judge.offline.topics import is_topic_name, rank_of, telling_words
-from handover_tui.judge.protocol import LIKELY, Judge, Verdict
+from handover_tui.judge.offline.context import context_of
+from handover_tui.judge.offline.topics import rank_of, subject_in, telling_words
+from handover_tui.judge.protocol import LIKELY, Judge, Label, Verdict
 from handover_tui.record.draft import (
     Draft,
     DraftBudget,
@@ -20,14 +20,28 @@ from handover_tui.record.draft import (
     Item,
     ReviewLog,
 )
-from handover_tui.record.vocabulary import BACKGROUND, HANDOFF_ROLES, KINDS, PROMISE_PREFIX, UNSPECIFIED, Kind
+from handover_tui.record.vocabulary import (
+    HANDOFF_ROLES,
+    KINDS,
+    OPTIONAL,
+    PROMISE_PREFIX,
+    UNSPECIFIED,
+    Kind,
+    Reason,
+)
+from handover_tui.sources.carried_note import note_sections
 from handover_tui.sources.markdown import gap_between, note_passages, ref_to
 from handover_tui.sources.source import Drafted
 from handover_tui.system.config import Config
 from handover_tui.text.markup import bold_marks, split_label, without_bold, without_marks
 from handover_tui.text.passages import Passage
 
+_ITEM_LABELS = {*KINDS, *HANDOFF_ROLES, "promise", "error"} - {"goal"}
+_HISTORY = ("rejected_option", *HANDOFF_ROLES[1:])
+"""What stays true of something that is over."""
 _LONGEST_CONTEXT = 160
+_WIDEST_BOLD = 6
+"""Sentences."""
 _OPENING_LINES = 20
 _TICKET = re.compile(
     r"(?<![\w-])(?!(?:UTF|SHA|ISO|RFC|GPT|AES|CVE|ADR|TLS|MD)-)[A-Z][A-Z\d]{0,9}-\d{2,7}(?![\w-])"
@@ -41,38 +55,50 @@ def read_note(text: str, name: str, path: Path | None, config: Config) -> Draft:
     return draft_note(text, name, path, config, judge_for(config)).draft
 
 
-def notices_about(text: str) -> tuple[str, ...]:
-    return ()
-
-
 def draft_note(text: str, name: str, path: Path | None, config: Config, judge: Judge) -> Drafted:
-    """The draft of a Markdown or plain-text note, all of which is read."""
+    """The draft of a Markdown or plain-text note. All of it is read, and all of it is carried."""
     passages = note_passages(text, name)
     verdicts = judge.label(passages, "note")
-    note = _Note(passages, verdicts)
-    picks = _picks(verdicts)
-    items = [item for pick in _in_order(picks, passages) if (item := note.item(pick))]
-    goal, goal_why = _goal(note, picks)
-    criteria = [note.statement(pick) for pick in picks if pick.verdict.label == "done_when"]
-    task = DraftTask(
-        task_id=_task_id(passages, path), goal=goal, scoring_rule="\n".join(criteria) or UNSPECIFIED
-    )
+    picks = _in_order([pick for pick in _picks(verdicts) if _holds(pick, passages)], passages)
+    items = [_item(pick, passages) for pick in picks if pick.verdict.label in _ITEM_LABELS]
+    goal, goal_why = _goal(picks, passages, name)
+    criteria = [_statement(pick, passages) for pick in picks if pick.verdict.label == "done_when"]
     draft = Draft(
-        task=task,
+        task=DraftTask(
+            task_id=_task_id(passages, path), goal=goal, scoring_rule="\n".join(criteria) or UNSPECIFIED
+        ),
         budget=DraftBudget(limit_act=config.limit_act, limit_tot=config.limit_tot),
-        review=ReviewLog(goal_why=goal_why),
+        review=ReviewLog(goal_why=goal_why, judge=judge.name if judge.is_model else ""),
     )
-    background = _background(text, passages, verdicts, name)
-    return Drafted(draft.with_items([*_with_promise_ids(items), *background]), passages, verdicts)
+    items = [*_with_promise_ids(items), *note_sections(text, passages, name)]
+    return Drafted(draft.with_items(items), passages, verdicts)
+
+
+def item_of(
+    positions: Sequence[int], label: Label, passages: Sequence[Passage], verdicts: Sequence[Verdict]
+) -> Item:
+    """The item, standing alone, that a person makes by giving these passages a label."""
+    return _item(_sorted_by_hand(positions, label, passages, verdicts), passages)
+
+
+def statement_of(positions: Sequence[int], passages: Sequence[Passage], verdicts: Sequence[Verdict]) -> str:
+    """The words of these passages, after those of the headings, lead-ins and referents that they need."""
+    label = verdicts[min(positions)].label if verdicts else "background"
+    pick = _sorted_by_hand(positions, "constraint" if label == "background" else label, passages, verdicts)
+    return _statement(pick, passages)
 
 
 @dataclass
 class _Pick:
-    """The passages of one item, by position."""
+    """The passages of one item, by position, each with the verdict that narrows its words."""
 
     verdict: Verdict
-    own: list[int]
-    reason: list[int] = field(default_factory=list)
+    own: dict[int, Verdict]
+    reason: dict[int, Verdict] = field(default_factory=dict)
+
+    @property
+    def start(self) -> int:
+        return next(iter(self.own))
 
 
 def _picks(verdicts: Sequence[Verdict]) -> list[_Pick]:
@@ -80,21 +106,43 @@ def _picks(verdicts: Sequence[Verdict]) -> list[_Pick]:
     pick_at: dict[int | None, _Pick] = {}
     for position, verdict in enumerate(verdicts):
         if pick := pick_at.get(verdict.continues):
-            (pick.reason if verdict.is_reason else pick.own).append(position)
+            (pick.reason if verdict.is_reason else pick.own)[position] = verdict
             pick_at[position] = pick
         elif verdict.label != "background":
-            pick_at[position] = _Pick(verdict, [position])
+            pick_at[position] = _Pick(verdict, {position: verdict})
             picks.append(pick_at[position])
     return picks
+
+
+def _sorted_by_hand(
+    positions: Sequence[int], label: Label, passages: Sequence[Passage], verdicts: Sequence[Verdict]
+) -> _Pick:
+    first = min(positions)
+    judged = verdicts[first] if verdicts else Verdict()
+    context = judged.context if judged.label == label else ()
+    if not context and passages[first].lines != (0, 0):
+        context = context_of(first, label, passages)
+    blocking = label == "promise" or (judged.blocking and label in ("constraint", "prohibition"))
+    verdict = Verdict(label, by="person", blocking=blocking, context=context or judged.context)
+    own = {at: Verdict(label, span=verdicts[at].span if verdicts else None) for at in sorted(positions)}
+    return _Pick(verdict, own)
+
+
+def _holds(pick: _Pick, passages: Sequence[Passage]) -> bool:
+    """Whatever a judge says, what its author struck, ticked or hid asks nothing of the reader."""
+    first = passages[pick.start]
+    if first.speaker == "machine" or first.commented:
+        return False
+    return pick.verdict.label in _HISTORY or (pick.verdict.holds and first.is_live)
 
 
 def _in_order(picks: list[_Pick], passages: Sequence[Passage]) -> list[_Pick]:
     """By role, and otherwise as in the note. The steps that come next go before those of some day."""
 
     def rank(pick: _Pick) -> tuple[int, int]:
-        label, first = pick.verdict.label, passages[pick.own[0]]
-        if label != "next_action":
-            return HANDOFF_ROLES.index(label) if label in HANDOFF_ROLES else len(HANDOFF_ROLES), 0
+        label, first = pick.verdict.label, passages[pick.start]
+        if label != "next_action" or pick.verdict.confidence < LIKELY:
+            return HANDOFF_ROLES.index(label) if label in HANDOFF_ROLES[1:] else len(HANDOFF_ROLES), 0
         names = (split_label(first.text).label, first.lead_in, *reversed(first.headings))
         ranks = [rank for name in names if (rank := rank_of(name)) is not None]
         return 0, 2 if not ranks or ranks[0] == 2 else min(ranks)
@@ -102,93 +150,103 @@ def _in_order(picks: list[_Pick], passages: Sequence[Passage]) -> list[_Pick]:
     return sorted(picks, key=rank)
 
 
-class _Note:
-    """Words the items of a note."""
-
-    def __init__(self, passages: Sequence[Passage], verdicts: Sequence[Verdict]) -> None:
-        self.passages, self._verdicts = passages, verdicts
-        self._bold = _bold_by_position(passages)
-
-    def item(self, pick: _Pick) -> Item | None:
-        verdict, label = pick.verdict, pick.verdict.label
-        places = [self.passages[position] for position in (*pick.own, *pick.reason)]
-        name = places[0].ref.rpartition(":")[0]
-        first_line, last_line = places[0].lines[0], max(place.lines[1] for place in places)
-        if places[0].form == "code" and verdict.span:
-            first_line, last_line = (first_line + places[0].text.count("\n", 0, at) for at in verdict.span)
-        ref = ref_to(name, first_line, last_line)
-        if label == "error":
-            return DraftObservation(
-                content=self.statement(pick), reason="unresolved_error", source_ref=ref, why=verdict.why
-            )
-        if label in HANDOFF_ROLES:
-            return DraftObservation(
-                content=self.statement(pick), role=label, reason="mandatory", source_ref=ref, why=verdict.why
-            )
-        if label == "goal" or label not in (*KINDS, "promise"):
-            return None
-        kind = "constraint" if label == "promise" else cast(Kind, label)
-        first = self.passages[pick.own[0]]
-        reason = (
-            without_bold(first.text[slice(*verdict.reason)]) if verdict.reason else self._joined(pick.reason)
-        )
+def _item(pick: _Pick, passages: Sequence[Passage]) -> Item:
+    verdict, label = pick.verdict, pick.verdict.label
+    shared: dict[str, Any] = {
+        "passages": sorted([*pick.own, *pick.reason]),
+        "in_note": True,
+        "by": verdict.by,
+        "confidence": round(verdict.confidence, 2),
+        "why": verdict.why,
+    }
+    statement, ref = _statement(pick, passages), _ref(pick, passages)
+    is_entry = label in (*KINDS, "promise")
+    if verdict.confidence < LIKELY and (is_entry or label == "next_action"):
         return DraftEntry(
-            id=PROMISE_PREFIX if label == "promise" else None,
-            kind=kind if verdict.confidence >= LIKELY else None,
-            statement=self.statement(pick),
-            rationale=reason or None,
-            source=DraftSource(ref=ref),
-            blocking=verdict.blocking,
-            state="suggested",
-            why=verdict.why,
+            statement=statement, source=DraftSource(ref=ref), state="unsure", guess=label, **shared
         )
+    if label == "error":
+        return DraftObservation(content=statement, reason="unresolved_error", source_ref=ref, **shared)
+    if not is_entry:
+        reason: Reason = "mandatory" if label in HANDOFF_ROLES else OPTIONAL
+        return DraftObservation(content=statement, role=label, reason=reason, source_ref=ref, **shared)
+    rationale = _joined(pick.reason, passages)
+    if verdict.reason:
+        rationale = _unbolded(pick.start, passages, verdict.reason)
+    return DraftEntry(
+        id=PROMISE_PREFIX if label == "promise" and verdict.by != "person" else None,
+        kind="constraint" if label == "promise" else cast(Kind, label),
+        statement=statement,
+        rationale=rationale or None,
+        source=DraftSource(ref=ref),
+        blocking=verdict.blocking or label == "promise",
+        state="suggested",
+        **shared,
+    )
 
-    def statement(self, pick: _Pick) -> str:
-        """An item's own words, after those of its context."""
-        context = [position for position in sorted(pick.verdict.context) if position not in pick.own]
-        return self._joined([*context, *pick.own], context)
 
-    def _joined(self, positions: list[int], context: Sequence[int] = ()) -> str:
-        """On one line, word for word. Code keeps its lines."""
-        text, before = "", None
-        for position in positions:
-            passage = self.passages[position]
-            words = self._context_words(position) if position in context else self._words(position)
-            text += _separator(text, before, passage, words) + words
-            before = passage
-        return text.strip()
+def _ref(pick: _Pick, passages: Sequence[Passage]) -> str:
+    first, last = passages[pick.start], passages[max([*pick.own, *pick.reason])]
+    if first.lines == (0, 0):
+        return first.ref
+    lines = [first.lines[0], last.lines[1]]
+    if first.form == "code" and pick.verdict.span:
+        lines = [first.lines[0] + first.text.count("\n", 0, at) for at in pick.verdict.span]
+    return ref_to(first.ref.rpartition(":")[0], *lines)
 
-    def _words(self, position: int) -> str:
-        passage, verdict = self.passages[position], self._verdicts[position]
+
+def _statement(pick: _Pick, passages: Sequence[Passage]) -> str:
+    context = {
+        at: None for at in sorted(pick.verdict.context) if at not in pick.own and at not in pick.reason
+    }
+    return _joined({**context, **pick.own}, passages)
+
+
+def _joined(parts: Mapping[int, Verdict | None], passages: Sequence[Passage]) -> str:
+    """On one line, word for word. Code keeps its lines. A part with no verdict is there as context."""
+    text, before = "", None
+    for position, verdict in parts.items():
+        passage = passages[position]
         if passage.cells:
-            return _row_words(passage, verdict)
-        start, end = verdict.span or (0, len(passage.text))
-        if verdict.reason:
-            end = len(passage.text[: verdict.reason[0]].rstrip(" ,;—–-"))
-        marks = [mark - start for mark in self._bold.get(position, ()) if start <= mark < end]
-        return without_marks(passage.text[start:end], marks)
-
-    def _context_words(self, position: int) -> str:
-        """Of a long sentence, only the label or the bold words that it opens with."""
-        text, marks = self.passages[position].text, self._bold.get(position, [])
-        if len(text) > _LONGEST_CONTEXT and marks[:1] == [0] and len(marks) > 1:
-            return text[2 : marks[1]]
-        label = split_label(text).label if len(text) > _LONGEST_CONTEXT else ""
-        return label or without_marks(text, marks)
+            words = _row_words(passage, verdict or Verdict())
+        else:
+            words = _unbolded(
+                position, passages, _own_span(passage, verdict) if verdict else _context_span(passage)
+            )
+        text += _separator(text, before, passage, words) + words
+        before = passage
+    return text.strip()
 
 
-def _bold_by_position(passages: Sequence[Passage]) -> dict[int, list[int]]:
-    """Where each passage has a mark of bold type, which may open in one sentence and close in another."""
-    found: dict[int, list[int]] = {}
-    for _, group in groupby(enumerate(passages), key=lambda pair: pair[1].block):
-        block = [pair for pair in group if "**" in pair[1].text and pair[1].form != "code"]
-        marks = bold_marks(" ".join(passage.text for _, passage in block))[::-1]
-        start = 0
-        for position, passage in block:
-            while marks and marks[-1] < start + len(passage.text):
-                found.setdefault(position, []).append(marks.pop() - start)
-            start += len(passage.text) + 1
-    return found
+def _own_span(passage: Passage, verdict: Verdict) -> tuple[int, int]:
+    """Less its reason, and less a label that only repeats the verdict, as in "Goal: …"."""
+    name, body = split_label(passage.text) if passage.form == "sentence" else ("", "")
+    repeats = body.strip() and name.lower() in verdict.label.split("_")
+    start, end = verdict.span or (len(passage.text) - len(body) if repeats else 0, len(passage.text))
+    return start, len(passage.text[: verdict.reason[0]].rstrip(" ,;—–-")) if verdict.reason else end
+
+
+def _context_span(passage: Passage) -> tuple[int, int]:
+    """Of a long sentence, only the bold words or the label that it opens with."""
+    text = passage.text
+    if len(text) <= _LONGEST_CONTEXT:
+        return 0, len(text)
+    bold_end = text.find("**", 2) if text.startswith("**") else -1
+    return 0, bold_end if bold_end > 0 else len(text) - len(split_label(text).body) or len(text)
+
+
+def _unbolded(position: int, passages: Sequence[Passage], span: tuple[int, int]) -> str:
+    """A part of a passage. Bold type may open in one sentence and close in another."""
+    passage, (start, end) = passages[position], span
+    if "**" not in passage.text or passage.form == "code":
+        return passage.text[start:end].strip()
+    near = range(max(0, position - _WIDEST_BOLD), min(len(passages), position + _WIDEST_BOLD))
+    texts = {at: passages[at].text for at in near if passages[at].block == passage.block}
+    offset = start + sum(len(text) + 1 for at, text in texts.items() if at < position)
+    marks = [
+        mark - offset for mark in bold_marks(" ".join(texts.values())) if 0 <= mark - offset < end - start
+    ]
+    return without_marks(passage.text[start:end], marks).strip()
 
 
 def _separator(text: str, before: Passage | None, after: Passage, words: str) -> str:
@@ -220,52 +278,18 @@ def _with_promise_ids(items: list[Item]) -> Iterator[Item]:
         yield item.but(id=f"{PROMISE_PREFIX}{promises}") if item.id == PROMISE_PREFIX else item
 
 
-def _goal(note: _Note, picks: list[_Pick]) -> tuple[str, str]:
-    """The goal, and where it was found if it is a guess."""
+def _goal(picks: list[_Pick], passages: Sequence[Passage], name: str) -> tuple[str, str]:
+    """The goal, and where it was found if it is a guess. It is never a copy of a next action."""
+    steps = {_statement(pick, passages).rstrip(".") for pick in picks if pick.verdict.label == "next_action"}
     goals = [pick for pick in picks if pick.verdict.label == "goal"]
     if stated := next((pick for pick in goals if pick.verdict.confidence >= LIKELY), None):
-        return note.statement(stated), ""
-    if goals:
-        return note.statement(goals[0]), goals[0].verdict.why or "a guess"
-    step = next(
-        (pick for pick in _in_order(picks, note.passages) if pick.verdict.label == "next_action"), None
-    )
-    return (note.statement(step).rstrip(":："), "from the first next action") if step else ("", "")
-
-
-def _background(
-    text: str, passages: Sequence[Passage], verdicts: Sequence[Verdict], name: str
-) -> Iterator[Item]:
-    """What is left of each section once its items are taken."""
-    starts = [at for at, passage in enumerate(passages) if not at or passage.form == "heading"]
-    for first, end in pairwise([*starts, len(passages)]):
-        left = [
-            passage
-            for passage, verdict in zip(passages[first:end], verdicts[first:end], strict=True)
-            if passage.speaker != "machine"
-            and (verdict.label == "background" or (verdict.label == "goal" and verdict.confidence < LIKELY))
-        ]
-        if any(
-            passage.form != "heading"
-            or not is_topic_name(passage.text)
-            or "(" in passage.text
-            or ":" in passage.text
-            for passage in left
-        ):
-            content = "\n".join(
-                _block_text(text, list(group))
-                for _, group in groupby(left, key=lambda passage: passage.block)
-            )
-            yield DraftObservation(
-                content=content, role=BACKGROUND, source_ref=ref_to(name, left[0].lines[0], left[-1].lines[1])
-            )
-
-
-def _block_text(text: str, passages: list[Passage]) -> str:
-    first = passages[0]
-    marker = text[text.rfind("\n", 0, first.start) + 1 : first.start]
-    words = " ".join(passage.text for passage in passages)
-    return f"```\n{words}\n```" if first.form == "code" else (marker if len(marker) < 12 else "… ") + words
+        return _statement(stated, passages), ""
+    guesses = [(_statement(pick, passages), pick.verdict.why or "a guess") for pick in goals]
+    if passages and passages[0].form == "heading" and (span := subject_in(passages[0].text)):
+        guesses.append((_unbolded(0, passages, span), "from the title"))
+    # With no step to take either, there is no work to continue, and the reviewer is asked for a goal.
+    unstated = (f"Continue the work in {name}", "the note states no goal") if steps else ("", "")
+    return next((guess for guess in guesses if guess[0].rstrip(".") not in steps), unstated)
 
 
 def _task_id(passages: Sequence[Passage], path: Path | None) -> str:

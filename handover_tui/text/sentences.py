@@ -22,7 +22,7 @@ _CLAUSE_MARKS = re.compile(
     r"|(?P<strong>[;:](?:\*\*)?(?=\s)|[；：—→]| (?:–|--?|->)(?= ))|(?P<comma>,(?=\s)|[、，]))"
 )
 _WORD_BEFORE = re.compile(r"[\w.]{1,12}\Z")
-_LIST_NUMBER = re.compile(r"[\s*#(]*\d{1,3}")
+_LIST_NUMBER = re.compile(r"[\s*#(]*(?:\d{1,3}|[A-H])")
 
 
 def sentences(text: str) -> list[str]:

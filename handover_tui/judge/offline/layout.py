@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Literal
 
 from handover_tui.judge.offline.cues import Cue, classify, command_verb, cue_among, fold_said, own_cue
-from handover_tui.judge.offline.lexicon import Hit, find
+from handover_tui.judge.offline.lexicon import Hit, find, fold
 from handover_tui.judge.offline.topics import (
     KINDS,
     LISTED,
@@ -41,6 +41,8 @@ _MOST_CRITERIA = 800
 _DATE = re.compile(r"\b20\d\d-\d\d-\d\d")
 _NUMBERED = re.compile(r"\d|(?:\w{1,9} )?#?[A-Z]?-?\d{1,5}\W{1,4}\S+ \S+ \S")
 """As in "2. Swap the probe" and "Task 2: swap the probe". "Phase 2" alone only groups a list."""
+_ENUMERATED = re.compile(r"\*\*(?:~~)?(?:\d{1,3}|[A-Z])[.)] ")
+_REMARK = re.compile(r"(?:[(\[（]|[—–] |[.。] ?| - )[^(\[（—–.。]{4,50}[)\]）.。*]{0,4}$")
 _TICKS = tuple("✅✓✔☑")
 _TOPIC_OF_KIND: dict[str | None, str] = {kind: name for name, kind in KINDS.items()}
 
@@ -107,6 +109,10 @@ class Block:
     is_title: bool = False
     topic: Topic = field(default_factory=Topic)
     part: Part = "prose"
+    is_finished: bool = False
+    """It, or what it stands under, is marked as done. It is neither open nor next, but its rules stand."""
+    is_retired: bool = False
+    """It, or what it stands under, is struck, lifted, parked or superseded. Nothing in it holds."""
 
     @cached_property
     def text(self) -> str:
@@ -186,6 +192,7 @@ def lay_out(passages: Sequence[Passage], cues: Cues) -> list[Block]:
         headings[0].is_title = _is_title(headings)
     stale = _earlier_sessions(headings)
     unread = _unread(blocks)
+    _mark_closed(blocks)
     for block in blocks:
         if block.kind == "heading":
             _place_heading(block, block.parent or root, block in stale)
@@ -217,6 +224,51 @@ def _unread(blocks: list[Block]) -> set[Block]:
         ):
             unread.add(block)
     return unread
+
+
+def _mark_closed(blocks: list[Block]) -> None:
+    leaders: dict[Block | None, Block] = {}
+    for block in blocks:
+        # What follows a paragraph in bold is about it, up to the next one.
+        if block.kind == "paragraph" and block.text.startswith("**"):
+            leaders[block.parent] = block
+        leader = leaders.get(block.parent, block)
+        is_led = block.kind != "heading" and bool(_ENUMERATED.match(leader.text))
+        above = [other for other in (block.parent, leader if is_led else None) if other]
+        if block.kind != "code":
+            is_inherited = not block.first.unticked and any(other.is_finished for other in above)
+            block.is_finished = is_inherited or _is_finished(block)
+            block.is_retired = any(other.is_retired for other in above) or _is_retired(block)
+
+
+def _is_finished(block: Block) -> bool:
+    if block.kind == "heading":
+        # A heading that only sums up, as in "Phase 2 complete", may have the next steps under it.
+        return False
+    if block.first.ticked or block.text.lstrip("*").startswith(_TICKS):
+        return True
+    first, *rest = block.sentences
+    is_said_next = bool(rest) and len(first.text) < 80 and rest[0].opens_with("finished")
+    return not block.first.unticked and (first.has("finished") or is_said_next)
+
+
+def _is_retired(block: Block) -> bool:
+    """By a label or a short remark that says so: "Superseded: …", "Use npm (no longer applies)"."""
+    if block.first.struck:
+        return all(sentence.passage.struck for sentence in block.sentences)
+    is_title = block.is_title and block.first.level == 1
+    if is_title or not any(_retires(sentence.folded) for sentence in block.sentences[:2]):
+        return False
+    if block.kind == "heading" or (block.leads_in and len(block.text) < 80):
+        return True
+    remark = (
+        _REMARK.search(block.text[-80:]) if block.kind != "paragraph" or len(block.sentences) < 3 else None
+    )
+    return _retires(fold(block.labelled[0])) or bool(remark and _retires(fold(remark[0])))
+
+
+def _retires(folded: str) -> bool:
+    return any(hit.tag == "retired" for hit in find("context", folded))
 
 
 def _is_title(headings: list[Block]) -> bool:
@@ -314,7 +366,7 @@ def _place(block: Block, parent: Block) -> None:
     body = block.labelled[1]
     if not block.children and block.kind not in ("row", "code") and says_nothing(body or block.text):
         block.topic, block.part = Topic("done", past=topic.past), "aside"
-    elif topic.name in ("next", "open") and _is_finished(block):
+    elif topic.name in ("next", "open") and block.is_finished:
         block.topic = topic._replace(name="done")
     elif parent.part in ("item", "detail") and not (own and own.name in LISTED):
         block.part = "detail"
@@ -338,11 +390,6 @@ def _own_topic(block: Block, outer: Topic) -> Topic | None:
     has_steps = outer.name == "next" and block.children and command_verb(block.children[0].text)
     is_link = body.startswith("[") and "](" in body[:120] and rank_of(label) == 2  # "Roadmap: [a](a)"
     return None if has_steps or is_link or not label else labelled_topic(label, outer)
-
-
-def _is_finished(block: Block) -> bool:
-    first = block.sentences[0]
-    return not block.first.is_live or block.text.lstrip("*").startswith(_TICKS) or first.has("finished")
 
 
 def _is_aside(block: Block, parent: Block) -> bool:

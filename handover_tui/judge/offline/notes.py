@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise, takewhile
 
+from handover_tui.judge.offline.context import RULES, TITLE_SIZE, context_of
 from handover_tui.judge.offline.cues import command_verb
 from handover_tui.judge.offline.guesses import Guess, guesses
 from handover_tui.judge.offline.layout import LONGEST_ITEM, TALLEST_ITEM, Block, Cues, Sentence, lay_out
@@ -19,17 +20,14 @@ from handover_tui.judge.offline.topics import (
     topics_of,
 )
 from handover_tui.judge.protocol import LIKELY, Label, Verdict
-from handover_tui.text.markup import split_label, without_bold
+from handover_tui.text.markup import split_label
 from handover_tui.text.passages import Passage
 from handover_tui.text.sentences import split_clauses
 
-_RULES = ("constraint", "prohibition", "permission", "promise")
 _LONGEST_STEP = 300
-_TITLE_SIZE = 60
 _SHORT_ITEM = 240
 _GUESSED = 0.4
 """The confidence of a goal that the note does not state."""
-_STAMP = re.compile(r"[\w *]{0,20}[ :*]20\d\d-\d\d-\d\d[.*]{1,3}")
 _WORD_OUTSIDE_BRACKETS = re.compile(r"`[^`\n]{1,400}`|\([^()\n]{1,200}\)|[,;]? ([^\W\d]{3,8})(?= )")
 
 MOST: dict[Label, int] = {"status": 6, "artefact": 10, "test_state": 4, "revision": 3, "transcript": 2}
@@ -54,23 +52,27 @@ _REVISION = re.compile(r"(?i)\W{0,4}(?:on |current |git )?(?:branch|head)\W{1,5}
 def label(passages: Sequence[Passage], cues: Cues) -> list[Verdict]:
     """One verdict for each passage of a note."""
     blocks = lay_out(passages, cues)
-    read = [block for block in blocks if block.part != "unread"]
-    items = _Items(guesses(blocks))
+    read = [block for block in blocks if block.part != "unread" and not block.is_retired]
+    items = _Items(passages, guesses(read))
     for block in read:
         _mark_task(block, items)
         items.gather(block)
     _mark_state(read, items)
     if not items.counts["goal"]:
         _guess_goal(read, items)
-    background = Verdict()
-    return [items.verdicts.get(position, background) for position in range(len(passages))]
+    background, closed = Verdict(), Verdict(holds=False)
+    return [
+        items.verdicts.get(sentence.position, closed if block.is_retired or block.is_finished else background)
+        for block in blocks
+        for sentence in block.sentences
+    ]
 
 
 class _Items:
     """The verdicts so far. An item is a sentence, and those that continue it."""
 
-    def __init__(self, guessed: dict[Sentence, Guess]) -> None:
-        self.guessed = guessed
+    def __init__(self, passages: Sequence[Passage], guessed: dict[Sentence, Guess]) -> None:
+        self._passages, self.guessed = passages, guessed
         self.verdicts: dict[int, Verdict] = {}
         self.counts: Counter[Label] = Counter()
 
@@ -103,7 +105,7 @@ class _Items:
         own = [first]
         for sentence in fitting(block.sentences[at : at + 20], room)[1:]:
             other = self.guessed.get(sentence)
-            goes_on = is_listed or is_short or sentence.has("reason") or _size(own) < _TITLE_SIZE
+            goes_on = is_listed or is_short or sentence.has("reason") or _size(own) < TITLE_SIZE
             if not (self._agrees(sentence, guess) and (other or goes_on)):
                 break
             own.append(sentence)
@@ -121,8 +123,8 @@ class _Items:
             guess.confidence,
             "cues" if any(sentence.own for sentence in own) else "offline",
             guess.why,
-            guess.blocking,
-            context=tuple(sentence.position for sentence in _context(block, at, guess.label)),
+            guess.blocking or (guess.label == "open_issue" and any(part.has("holds_up") for part in own)),
+            context=context_of(first.position, guess.label, self._passages),
             span=guess.span,
             reason=_reason_in(first, guess) if len(own) == 1 and not reason else None,
         )
@@ -131,12 +133,14 @@ class _Items:
     def _agrees(self, sentence: Sentence, guess: Guess) -> bool:
         """A rule inside a step, an issue or a decision is an entry of its own."""
         other = self.guessed.get(sentence)
+        if sentence.block.is_retired or sentence.block.part == "unread" or not sentence.passage.is_live:
+            return False
         if not self.is_free(sentence) or (sentence.block.part == "item" and sentence.is_first):
             return False
         if other is None or _family(other) == _family(guess) or other.confidence < LIKELY:
             return True
         return sentence.block.part in ("item", "detail") and (
-            other.label not in _RULES or guess.label == "rejected_option"
+            other.label not in RULES or guess.label == "rejected_option"
         )
 
     def _under(self, block: Block, guess: Guess, room: int) -> list[Sentence]:
@@ -185,7 +189,7 @@ def fitting(sentences: list[Sentence], room: int) -> list[Sentence]:
     kept = sentences[:1]
     for sentence in sentences[1:]:
         # A short first sentence is only a title for the second.
-        allowed = room * 1.5 if len(kept) == 1 and _size(kept) < _TITLE_SIZE else room
+        allowed = room * 1.5 if len(kept) == 1 and _size(kept) < TITLE_SIZE else room
         if _size(kept) + len(sentence.text) > allowed:
             break
         kept.append(sentence)
@@ -236,61 +240,6 @@ def _reason_in(sentence: Sentence, guess: Guess) -> tuple[int, int] | None:
     return (dashes[0][1], len(text)) if explains else None
 
 
-def _context(block: Block, at: int, label: Label) -> list[Sentence]:
-    """The sentences without which an item would be misread."""
-    return _referents(block, at) or _lead_in(block, label)
-
-
-def _referents(block: Block, at: int) -> list[Sentence]:
-    """What a sentence from the middle of a block is about."""
-    sentence, first, previous = block.sentences[at], block.sentences[0], block.sentences[at - 1]
-    if not at or _STAMP.fullmatch(first.text):
-        return []
-    has_subject = block.text.startswith("**") or bool(block.labelled[0]) or len(first.text) < _TITLE_SIZE
-    is_about_item = block.part == "item" and len(first.text) <= 2 * _TITLE_SIZE
-    found = [first] if has_subject or is_about_item else []
-    if _points_back(sentence) and previous not in found and _size([previous, sentence]) <= LONGEST_ITEM * 1.3:
-        found.append(previous)
-    return found
-
-
-def _points_back(sentence: Sentence) -> bool:
-    """As "Do not delete it" does. So does a sentence that is too short to name its subject."""
-    opening = re.findall(r"\w+", without_bold(sentence.text[:80]).lower())[:6]
-    if not opening or split_label(sentence.text).label or len(sentence.text) < 36:
-        return True
-    return opening[0] in words("connectives") or not words("pronouns").isdisjoint(opening)
-
-
-def _lead_in(block: Block, label: Label) -> list[Sentence]:
-    """ "Before deploying:" changes what its items say. "Remaining ideas:" does not."""
-    parent, topic = block.parent, block.topic
-    if not parent or not parent.sentences or parent.kind in ("code", "row") or block.kind == "heading":
-        return []
-    lead = parent.sentences[-1 if parent.leads_in else 0]
-    if topic.name == "prohibitions":
-        return [] if parent.kind == "heading" and block.sentences[0].has("prohibition") else [lead]
-    if parent.only_names or (
-        parent.kind == "heading" and not (parent.topic.subject and topic.name in LISTED)
-    ):
-        return []
-    if parent.part != "group":
-        return [lead] if len(lead.text) <= _SHORT_ITEM or parent.labelled[0] else []
-    is_fragment = block.text[:1].islower() or (
-        len(block.text) < 20 and block.text.isascii() and parent.kind != "heading"
-    )
-    is_needed = (
-        is_fragment
-        or (parent.kind == "item" and not topics_of(lead.text) & set(LISTED))
-        or lead.has("prohibition", "constraint", "discouraged", "advice", "permission", "qualifier", "limit")
-        or lead.opens_with("condition")
-        or (topic.name in ("rules", "decisions") and lead.has("negation"))
-        or (label == "next_action" and lead.has("open_issue"))
-        or lead.command
-    )
-    return [lead] if is_needed else []
-
-
 def _mark_task(block: Block, items: _Items) -> None:
     """The goal, the completion criteria and the errors that still stand."""
     topic, first = block.topic, block.sentences[0]
@@ -300,7 +249,12 @@ def _mark_task(block: Block, items: _Items) -> None:
         if topic.failing and len(block.text) <= _LONGEST_ERROR:
             items.add(Verdict("error", why=topic.why), [first])
         return
-    is_goal = topic.name == "goal" and not items.counts["goal"] and not first.opens_with("prohibition")
+    is_goal = (
+        topic.name == "goal"
+        and not items.counts["goal"]
+        and not first.opens_with("prohibition")
+        and not block.is_finished
+    )
     if not (is_goal or topic.name == "done_when") or topic.past or block.kind == "row" or block.only_names:
         return
 
@@ -317,6 +271,8 @@ def _mark_task(block: Block, items: _Items) -> None:
 def _guess_goal(blocks: list[Block], items: _Items) -> None:
     for sentence, span, why in _goal_candidates(blocks):
         taken = items.verdicts.get(sentence.position)
+        if sentence.block.is_finished:
+            continue
         if not taken or (taken.label == "status" and taken.continues is None and sentence.is_last):
             items.add(Verdict("goal", _GUESSED, why=why, span=span), [sentence])
             return

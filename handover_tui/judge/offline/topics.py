@@ -213,7 +213,9 @@ def subject_in(title: str) -> tuple[int, int] | None:
         text = _DATE_AT_END.sub("", part[0].strip(" ,=*")).strip(" ,=*")
         topics, count = topics_of(text), telling_words(text)
         names_the_note = "meta" in topics or is_topic_name(text) or ("handoff" in topics and count < 4)
-        if count and not names_the_note:
+        # "Probe swap complete" is a report, and no goal.
+        is_finished = "done" in topics_of(text.rpartition(" ")[2])
+        if count and not names_the_note and not is_finished:
             start = title.index(text, part.start())
             telling.append((start, start + len(text)))
         elif telling and any(map(str.isalnum, part[0])):

@@ -52,7 +52,7 @@ def results():
         for item in items:
             kinds = {label["kind"] for label in labels if overlaps(item, label)}
             found["items that matter"].append((bool(kinds), item.ref))
-            if getattr(item, "blocking", False):
+            if kind_of(item) in RULES and item.blocking:
                 found["blocking entries that are rules"].append((bool(kinds & {"hard", "rule"}), item.ref))
         for label in labels:
             if label["kind"] == "hard":

@@ -5,6 +5,7 @@ import pytest
 from handover_tui.judge.offline.notes import MOST
 from tests.sources.notes.reading import read, role
 
+UNSTATED = ("Continue the work in N.md", "the note states no goal")
 ESCALATION = {
     "Goal": "Get the cracked vase replaced.",
     "Status": "Return label sent.",
@@ -78,7 +79,7 @@ def test_a_compaction_summary_loses_its_wrapping_and_its_analysis_is_background(
     assert [entry.statement for entry in draft.exact] == ['"never touch 2019"']
     assert role(draft, "next_action") == ["Copy 2023"]
     assert role(draft, "transcript")[0].endswith("/t/a.jsonl")
-    assert not any("conversation" in item.text for item in draft.items)
+    assert not any("conversation" in item.text for item in draft.items if item.in_note)
 
 
 def test_an_earlier_session_gives_its_rules_but_not_its_plans():
@@ -110,7 +111,7 @@ def test_tests_that_should_pass_are_no_test_state():
 def test_a_long_list_of_files_gives_a_few_artefacts_and_stays_whole():
     draft = read("## Files\n" + "".join(f"- `src/m{n}.py`\n  - uses `lib/x.py`\n" for n in range(30)))
     assert role(draft, "artefact") == [f"`src/m{n}.py`" for n in range(MOST["artefact"])]
-    assert "m29.py" in role(draft, "background")[0]
+    assert "m29.py" in role(draft, "note")[0]
 
 
 def test_a_rule_under_a_paragraph_does_not_make_it_a_heading():
@@ -128,14 +129,15 @@ def test_completion_criteria_are_the_scoring_rule():
     [
         ("# Handoff: Move the kiln logs (2026-03-02)", "Move the kiln logs", "from the title"),
         ("# Handoff\nHello. The goal is to move logs.", "The goal is to move logs.", "from line 2"),
-        ("# Kiln Handoff — 2026-03-02\n## Next\n- Copy 2023", "Copy 2023", "from the first next action"),
+        ("# Kiln Handoff — 2026-03-02\n## Next\n- Copy 2023", *UNSTATED),
         (
             "# Continue here\n**Project:** Kiln\n## Next\n- Copy 2023",
-            "Copy 2023",
-            "from the first next action",
+            *UNSTATED,
         ),
         ("# Handoff\n## Overview\nA kiln logger.\n## Next\n- Glazes", "A kiln logger.", "from the opening"),
         ("# Logs after 2026-03-02 firing", "Logs after 2026-03-02 firing", "from the title"),
+        ("# Probe swap complete\n## Next\n- Copy 2023", *UNSTATED),
+        ("## Goal\n- [x] Swap the probe\n- Move the logs", "Move the logs", ""),
         ("# Continue Here\n**Date:** 2026-03-02", "", ""),
         ("# 引き継ぎ\n## Notes\n1. BUT: it ran", "", ""),
     ],
@@ -162,9 +164,9 @@ def test_output_under_a_heading_of_errors_is_one_unresolved_error(heading):
 
 
 @pytest.mark.parametrize(("heading", "lines"), [("Errors and fixes", 2), ("Unresolved errors", 500)])
-def test_fixed_errors_and_whole_logs_are_background(heading, lines):
+def test_fixed_errors_and_whole_logs_stay_in_the_note(heading, lines):
     draft = read(f"## {heading}\n```\n" + "E1: too hot\n" * lines + "```")
-    assert [item.role for item in draft.observations] == ["background"]
+    assert [item.role for item in draft.observations] == ["note"]
 
 
 def test_a_remark_or_a_standing_rule_among_steps_is_no_step():
