@@ -4,13 +4,8 @@ The data comes from the prior, so a prediction's expected log loss is the full d
 the full data's prediction. Each risk is computed that way, and no y is drawn for a later input.
 """
 
-import contextlib
 import math
-import os
 import re
-import signal
-import subprocess
-import sys
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
@@ -40,6 +35,7 @@ from handover_tui.stats.harnesses import (
 from handover_tui.stats.model import EXACT_STEP, MAX_DIMENSION, GaussianInput, Json
 from handover_tui.stats.wording import demonstration_lines, matrix_lines
 from handover_tui.system.errors import HandoverError
+from handover_tui.system.programs import run_program
 from handover_tui.text.display import one_line
 
 _SPLITS_EACH_WAY = 4
@@ -130,32 +126,17 @@ def program(command: str, timeout: float = TIMEOUT_SECONDS) -> Reader:
     """Runs `command` in the shell, once for each prompt."""
 
     def ask(prompt: str) -> str:
-        pipe = subprocess.PIPE
-        with subprocess.Popen(
-            command, shell=True, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
-        ) as child:
-            try:
-                out, err = child.communicate(prompt.encode(), timeout)
-            except subprocess.TimeoutExpired:
-                raise HandoverError(f"the reader gave no answer in {timeout:g} s; raise --timeout") from None
-            finally:
-                if child.returncode is None:
-                    _stop(child)
-        if child.returncode:
-            said = one_line(err.decode(errors="replace").strip().rpartition("\n")[2], 200)
-            raise HandoverError(f"the reader exited with {child.returncode}; check --reader. {said}".strip())
-        return out.decode(errors="replace")
+        try:
+            done = run_program(command, prompt, timeout)
+        except TimeoutError:
+            raise HandoverError(f"the reader gave no answer in {timeout:g} s; raise --timeout") from None
+        if done.code:
+            raise HandoverError(
+                f"the reader exited with {done.code}; check --reader. {done.complaint}".strip()
+            )
+        return done.out
 
     return ask
-
-
-def _stop(child: "subprocess.Popen[bytes]") -> None:
-    """With whatever its shell started."""
-    with contextlib.suppress(OSError):
-        if sys.platform == "win32":
-            child.kill()
-        else:
-            os.killpg(child.pid, signal.SIGKILL)
 
 
 class _Episode:

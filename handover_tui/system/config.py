@@ -30,6 +30,8 @@ class Config:
     cues: Mapping[str, list[str]] = field(default_factory=dict)
     judge: str = OFFLINE_JUDGE
     judge_model: str = ""
+    judge_timeout: int = 300
+    """Seconds, for each question."""
     inject_added: bool = True
     """Whether the hook gives an agent what was recorded with `add` and is not reviewed yet."""
     note_words: int = 120
@@ -72,6 +74,7 @@ _SETTINGS: dict[str, tuple[Callable[[object], bool], str]] = {
     "theme": (_is_text, "text"),
     "judge": (_is_text, "text"),
     "judge_model": (_is_text, "text"),
+    "judge_timeout": (_is_size, "a whole number of seconds above 0"),
     "inject_added": (lambda value: type(value) is bool, "true or false"),
     "note_words": (_is_size, "a whole number above 0"),
     "note_format": (lambda value: value in NOTE_FORMATS, f"one of {', '.join(NOTE_FORMATS)}"),
