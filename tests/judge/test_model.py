@@ -26,6 +26,7 @@ NOTE = """\
 Move the kiln logs.
 ## Notes
 The glaze shelf belongs to Ines. Its lamp is green.
+
 Never delete the originals.
 """
 SHELF, LAMP, NEVER = 3, 4, 5
@@ -102,8 +103,8 @@ def stand_in(name, script, monkeypatch):
     """A program on PATH that logs how it was called, and then runs `script`."""
     log = Path(f"{name}.log").resolve()
     facts = "{'words': sys.argv[1:], 'files': os.listdir(), 'variables': dict(os.environ)}"
-    head = f"#!{sys.executable}\nimport json, os, sys\nprint(json.dumps({facts}), file=open({str(log)!r}, 'a'))\n"
-    save(f"bin/{name}", head + script).chmod(0o755)
+    logs = f"print(json.dumps({facts}), file=open({str(log)!r}, 'a'))"
+    save(f"bin/{name}", f"#!{sys.executable}\nimport json, os, sys\n{logs}\n{script}").chmod(0o755)
     monkeypatch.setenv("PATH", str(Path("bin").resolve()))
     monkeypatch.delenv("HANDOVER_OFFLINE")
     return lambda: json.loads(log.read_text(encoding="utf-8").splitlines()[-1])
@@ -247,7 +248,7 @@ def test_a_broken_answer_is_retried_once(server):
     ],
 )
 def test_a_gate_exits_2_with_the_cure_when_the_judge_fails(server, reply, cure, asked):
-    done = server.run("check-hops", save("1.md", NOTE), save("2.md", NOTE + "More.\n"), replies=[reply])
+    done = server.run("audit", save("1.md", NOTE), "--source", save("2.md", NOTE), replies=[reply])
     assert (done.code, len(server.requests)) == (2, asked)
     assert cure in done.err
 
@@ -385,8 +386,8 @@ ANYTHING = st.none() | st.booleans() | st.floats() | st.text(max_size=5) | NUMBE
 FIELDS = ["blocking", "sure", "holds", "reason", "context", "quote", "contradicts"]
 ROWS = st.lists(
     st.fixed_dictionaries(
-        {name: NUMBERS | ANYTHING for name in ("passages", "statement", "evidence")}
-        | {name: WORDS | ANYTHING for name in ("label", "fate")},
+        dict.fromkeys(("passages", "statement", "evidence"), NUMBERS | ANYTHING)
+        | dict.fromkeys(("label", "fate"), WORDS | ANYTHING),
         optional=dict.fromkeys(FIELDS, ANYTHING),
     ),
     max_size=4,

@@ -8,6 +8,7 @@ from typing import cast
 from handover_tui.judge.model import questions
 from handover_tui.judge.model.asking import Model, Row, notice_of_size, numbers_in, text_in
 from handover_tui.judge.offline.changes import compare
+from handover_tui.judge.offline.cues import classify
 from handover_tui.judge.offline.negation import NEGATION
 from handover_tui.judge.protocol import LIKELY, Fate, Genre, Judge, Label, Relation, Statement, Verdict
 from handover_tui.record.vocabulary import RULE_KINDS
@@ -19,6 +20,7 @@ _SURE, _UNSURE = 0.95, 0.4
 _WIDEST_ITEM = 12
 """Passages. An answer can't make one entry of a whole section."""
 _MOST_CONTEXT = 4
+_MAY_BLOCK = ("constraint", "prohibition", "promise", "open_issue", "error")
 _BACKGROUND = Verdict(by="model")
 
 _WHY: dict[Fate, str] = {
@@ -51,7 +53,7 @@ class ModelJudge:
                 own = [at for at in numbers_in(row, "passages", part.passages) if at not in verdicts]
                 verdicts.update(_item(row, own, passages, genre, part.passages, rank / len(rows)))
         return [
-            _with_second_opinion(verdicts.get(position), offline)
+            _with_second_opinion(passages[position], verdicts.get(position), offline)
             for position, offline in enumerate(self.offline.label(passages, genre))
         ]
 
@@ -93,8 +95,8 @@ def _item(
     first = passages[own[0]]
     if genre == "log" and label in (*RULE_KINDS, "decision") and first.speaker != "human":
         return
-    # Words of two speakers never become one statement.
-    own = [at for at in own if at < own[0] + _WIDEST_ITEM and passages[at].speaker == first.speaker]
+    if label != "offer":  # Only there do two speakers' words make one item: the offer and its answer.
+        own = [at for at in own if at < own[0] + _WIDEST_ITEM and passages[at].speaker == first.speaker]
     reasons = numbers_in(row, "reason", shown)
     context = [at for at in numbers_in(row, "context", shown) if at not in own]
     others = [at for at in numbers_in(row, "contradicts", shown) if at not in own]
@@ -104,8 +106,7 @@ def _item(
         confidence=(_UNSURE if row.get("sure") is False else _SURE) - lateness / 25,
         by="model",
         why="the model's reading",
-        blocking=row.get("blocking") is True
-        and label in ("constraint", "prohibition", "promise", "open_issue"),
+        blocking=row.get("blocking") is True and label in _MAY_BLOCK,
         holds=row.get("holds") is not False and first.is_live,
     )
     span = _span(text_in(row, "quote"), first.text) if len(own) == 1 else None
@@ -130,16 +131,17 @@ def _span(quote: str, text: str) -> tuple[int, int] | None:
     return None if any(cut.isascii() and cut.isalnum() for cut in cuts) else (start, end)
 
 
-def _with_second_opinion(verdict: Verdict | None, offline: Verdict) -> Verdict:
+def _with_second_opinion(passage: Passage, verdict: Verdict | None, offline: Verdict) -> Verdict:
     """The user's cues outrank the model. A plain never or must that it passed over is left for a person."""
     if offline.by == "cues":
         return replace(offline, continues=None)
     if verdict is not None:
         return verdict
-    is_hard = offline.blocking and offline.holds and offline.confidence >= LIKELY
-    if is_hard and offline.label in RULE_KINDS and offline.continues is None:
-        why = f"{offline.why}, but the model passed over it"
-        return replace(offline, confidence=_UNSURE, blocking=False, why=why)
+    is_rule = offline.label in RULE_KINDS and offline.blocking and offline.holds
+    cue = classify(passage.text) if is_rule and offline.confidence >= LIKELY else None
+    if cue and cue.hard:
+        why = f"{cue.why}, but the model passed over it"
+        return Verdict(offline.label, _UNSURE, "offline", why, context=offline.context)
     return _BACKGROUND
 
 

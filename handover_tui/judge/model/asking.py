@@ -17,7 +17,7 @@ from handover_tui.system.errors import HandoverError
 from handover_tui.system.files import read_bytes, write_atomic
 from handover_tui.system.folders import cache_folder
 from handover_tui.text.json_input import loads_leniently
-from handover_tui.text.secrets import find_secrets, redact
+from handover_tui.text.secrets import scrub
 
 Row = dict[str, Any]
 
@@ -55,7 +55,7 @@ class Model:
                 f"this would take {len(questions):,} questions to the judge, and the limit is "
                 f"{MOST_QUESTIONS}; split the input, or use --judge offline"
             )
-        safe = [one._replace(text=redact(one.text, find_secrets(one.text))) for one in questions]
+        safe = [one._replace(text=scrub(one.text)) for one in questions]
         cached = [self._cached(question) for question in safe]
         unsent = sum(len(one.text) for one, rows in zip(safe, cached, strict=True) if rows is None)
         if notice := notice_of_size(unsent):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from handover_tui.judge.model.asking import PART_SIZE, Question, Row, numbers_in, schema_of
 from handover_tui.judge.protocol import Fate, Genre, Label, Statement
 from handover_tui.text.passages import Passage
-from handover_tui.text.secrets import find_secrets, redactor
+from handover_tui.text.secrets import scrub_together
 
 _LONGEST_OUTPUT = 400
 """Characters of code, pasted text or a tool's output. The middle of anything longer is left out."""
@@ -54,7 +54,7 @@ def label_questions(passages: Sequence[Passage], genre: Genre) -> list[Part]:
 
 def relate_questions(statements: dict[int, Statement], passages: Sequence[Passage]) -> list[Part]:
     """Every statement is asked about each part of the passages that it may be sought in."""
-    writer = _Writer(passages, *(f"{one.context}\n{one.text}" for one in statements.values()))
+    writer = _Writer(passages, *(text for one in statements.values() for text in (one.context, one.text)))
     wording, lines = WORDING["relate"], writer.lines()
     fates = {"type": "string", "enum": list(wording["earlier"]["fates"] | wording["claim"]["fates"])}
     schema = schema_of("relations", statement={"type": "integer"}, fate=fates, evidence=_NUMBERS)
@@ -145,8 +145,15 @@ class _Writer:
     def __init__(self, passages: Sequence[Passage], *more: str) -> None:
         self._passages = passages
         # Found before anything is cut: half of a key is not recognised.
-        whole = "\n".join([*(passage.text for passage in passages), *more])
-        self._redactor = redactor(find_secrets(whole))
+        texts = [passage.text for passage in passages]
+        texts += [
+            *dict.fromkeys(text for one in passages for text in (one.lead_in, *one.headings[-1:])),
+            *more,
+        ]
+        self._scrubbed: dict[str, str] = {}
+        for text, scrubbed in zip(texts, scrub_together(texts), strict=True):
+            if scrubbed != text:
+                self._scrubbed[text] = scrubbed
 
     def lines(self) -> list[str]:
         return [f"{position}| {self._passage(position)}" for position in range(len(self._passages))]
@@ -207,7 +214,7 @@ class _Writer:
         return passage.speaker
 
     def _line(self, text: str, most: int | None = None) -> str:
-        line = " ".join(self._redactor.replace(text).split())
+        line = " ".join(self._scrubbed.get(text, text).split())
         if most is None or len(line) <= most:
             return line
         return f"{line[: most * 3 // 4]} […] {line[-most // 4 :]}"

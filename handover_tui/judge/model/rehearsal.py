@@ -13,7 +13,7 @@ from handover_tui.judge.model.questions import WORDING
 from handover_tui.judge.protocol import Fate, JudgeError, Statement
 from handover_tui.text.display import one_line
 from handover_tui.text.passages import Passage
-from handover_tui.text.secrets import find_secrets, redact
+from handover_tui.text.secrets import scrub_together
 
 Topic = Literal["goal", "revision", "next", "rule", "open", "ask"]
 TOPICS: dict[Topic, str] = {
@@ -81,8 +81,8 @@ def rehearse(prompt: str, rules: Sequence[str], judge: ModelJudge) -> Rehearsal:
     """Two questions: one reads the prompt, and one holds what was understood against the rules."""
     if len(prompt) > 4 * PART_SIZE:
         raise JudgeError(f"a rehearsal takes a prompt of at most {4 * PART_SIZE:,} characters; shorten it")
-    secrets = find_secrets(prompt)
-    lines = redact(prompt, secrets).split("\n")
+    prompt, *rules = scrub_together([prompt, *rules])
+    lines = prompt.split("\n")
     numbered = "\n".join(f"{number}| {line}" for number, line in enumerate(lines, 1) if line.strip())
     task = WORDING["rehearse"]["task"]
     (rows,) = judge.model.ask([Question(f"{task}\n\n<handoff>\n{numbered}\n</handoff>\n", _SCHEMA)])
@@ -94,7 +94,7 @@ def rehearse(prompt: str, rules: Sequence[str], judge: ModelJudge) -> Rehearsal:
             points.append(Point(topic, text, line, lines[line - 1].strip() if line else ""))
     points.sort(key=lambda point: list(TOPICS).index(point.topic))
     said = [Passage(point.text, block=at, headings=(TOPICS[point.topic],)) for at, point in enumerate(points)]
-    statements = [Statement(redact(rule, secrets)) for rule in rules]
+    statements = [Statement(rule) for rule in rules]
     missed = [
         Missed(rule.text, relation.fate, " ".join(said[at].text for at in relation.evidence))
         for rule, relation in zip(statements, judge.relate(statements, said), strict=True)
