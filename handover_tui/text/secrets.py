@@ -54,7 +54,9 @@ def _scan(text: str) -> Iterator[_Found]:
         yield from _labelled(text, lowered)
         if "|" in text:
             yield from _in_columns(text)
-    if re.search("[0-9]{3}", text):
+    if re.search(" password|login|cred", lowered):
+        yield from _logins(text, lowered)
+    if re.search(r"\d[ -]?\d[ -]?\d", text):
         yield from _codes(lowered)
         yield from _card_numbers(text)
 
@@ -113,6 +115,13 @@ _SHAPES = (
         r"fo1_|fm2_|rnd_|vcp_|pat-(?:na|eu)1-|cfut_|wandb_v1_|phx_|sk_|csk-",
         r"(?P<random>[\w=+-]{24,}+(?:\.[\w=+-]{16,}+)*+)",
     ),
+    _token("Mailgun key", "key-", r"[0-9a-f]{32}\b"),
+    _Shape("Resend key", r"re_\w{8}_\w{24}", r"(?a)\bre_[A-Za-z0-9]{8}_(?P<random>[A-Za-z0-9]{24})\b"),
+    _Shape(
+        "Discord token",
+        r"\.[\w-]{6}\.[\w-]{27}",
+        r"(?a)(?<![\w.-])[MNO](?P<random>\w{23,27})\.[\w-]{6}\.[\w-]{27,38}\b",
+    ),
     _token("PyPI token", "pypi-Ag", r"[\w-]{40,}"),
     _token("SendGrid key", r"SG\.", r"[\w-]{22}\.[\w-]{43}"),
     _token("JSON web token", "eyJ", r"[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}"),
@@ -130,7 +139,9 @@ _SHAPES = (
         rf"(?:(?:sshpass|docker login|mongosh|mongodump)(?: \S{{1,80}}+){{0,6}}? -p ?"
         rf"|redis-cli(?: \S{{1,80}}+){{0,6}}? -a |sqlcmd(?: \S{{1,80}}+){{0,6}}? -P ){_ARGUMENT}",
     ),
-    _Shape("password", "identified by", r"(?i)identified by '(?P<quoted>[^\n']{4,128}+)'"),
+    _Shape("password", "sudo -s", r"""echo ["']?(?P<quoted>[^\s"']{4,128}+)["']? ?\| ?sudo -S"""),
+    _Shape("password", r"auth=\(", r"""auth=\([^\n,]{1,64}+, ?["'](?P<quoted>[^\n"']{4,128}+)["']\)"""),
+    _Shape("password", "identified by", r"(?:IDENTIFIED BY|' identified by) '(?P<quoted>[^\n']{4,128}+)'"),
     _Shape("token", "bearer |: basic ", r"(?ai)(?:bearer|: basic) (?P<value>[\w.~+/=-]{16,}+)"),
 )
 _ANY_SHAPE = "|".join(dict.fromkeys(shape.hint for shape in _SHAPES))
@@ -178,13 +189,13 @@ _PASSWORD = (
     "pass(?:word|wd|phrase|wort|code)|kennwort|wachtwoord|contraseña|senha|mot de passe|пароль|"
     "パスワード|密码|密碼|비밀번호"
 )
-_LABEL_WORD = rf"{_PASSWORD}|pass|pwd?|secret|token|key|credentials?|auth|cookie|sig(?:nature)?"
+_LABEL_WORD = rf"{_PASSWORD}|pass|pwd?|secret|token|key|credentials?|auth|cookie|sig(?<=[?&-]sig)(?:nature)?"
 _LABEL = (
     rf"(?P<word>{_LABEL_WORD})(?:_(?:base|prod|production|staging|dev|test|live|old|new|\d))?(?:"
-    r"""(?P<assigned>["'*`\\\]]{0,3}(?: \([^()\n]{1,30}\)\*{0,2})?(?:: (?:str|string) (?==))?"""
+    r"""(?P<assigned>["'*`\\\]]{0,3}(?: \([^()\n]{1,30}\)\*{0,2})?(?::? (?:str|string) (?==))?"""
     r"[ \t]{0,8}(?:=>|:=|[:=：](?![:=]))(?:\*\*(?=\s))?[ \t]{0,8})"
     r"|(?P<cell>[*`]{0,2} {0,30}\| {0,30})"
-    r"""|(?P<tag>>|" value=|["']?\n {1,30}value: )"""
+    r"""|(?P<tag>>|" value=|["'], ?(?=["'][^\n"']{4,200}+["']\))|["']?\n {1,30}value: )"""
     r"|(?P<said>(?: (?:for|of|on|to|für|de|del|do|da|du|para|от|для)(?: [^\s:=]{1,40}+){1,4}?)?"
     r"(?:(?: (?:is|was|ist|lautet|es|é|est|è|to|[-–—→]))(?: (?:now|still|set to))?:? |: )"
     r"| (?:has been|was) (?:changed|reset|set) to | ?[は是为는] ?)"
@@ -206,23 +217,27 @@ _OPEN_KEY = (
 )
 _ACCOUNT_PASS = (
     r"(?:db|pg|sql|smtp|mail|imap|ftp|ssh|vpn|wifi|redis|mongo|postgres|rabbit|mq|ldap|proxy|admin|root|"
-    r"user|auth|login|store|key|default)[_.-]?(?:pass|pwd?)$"
+    r"user|auth|login|store|key|default|require)[_.-]?(?:pass|pwd?)$"
 )
+_ROUND = r"(?:first|second|third|last|final|next|single|one|two|multi|all|tests?|must|should|render)_pass$"
 _PLACEHOLDER = (
     r"(?i:redacted|example|placeholder|your[_ -]|x{4}|^sha-?\d+\b|^\d+-[a-z]+$|^\W*$|environ|\benv[.:(])|"
     r"\*{3}|•|\.\.\.|…|://|^\$[({]|^\$[A-Za-z_]+$|^\$[A-Z_][A-Z_\d]*(?![a-z\d!@#%^&*+])|"
-    r"^%\w+%$|^%\(|^[#%]?\{|"
+    r"^%\w+%$|^%\(|^[#%]?\{(?:\{|[\w.\[\]'\":-]*\}?$)|"
     r"^<[\w -]*>?$|^[\[(][A-Za-z _-]+[\])]?$|^[A-Z][A-Z\d]*(?:_[A-Z]+\d?)+$|^[a-z_]+(?:\.[A-Za-z_]+)+!?$"
 )
 _PATH = r"(?:~|\.\.?|[A-Z]:)?(?:[/\\][\w.@-]{1,24})+/?|[\w./-]{1,80}\.(?:json|ya?ml|toml|txt|md|pem|key|env)"
-_CODE = r"[&*!]?[A-Za-z_.:]{3,60}\d{0,2}[(\[<!][^!@#%^]*(?<!\d)|[a-z]+(?:_[a-z]+)+|[a-z]+(?:[A-Z][a-z]+)+"
+_CODE = (
+    r"[&*!]?[A-Za-z_.:]{3,60}\d{0,2}[(\[<!][^!@#%^]*(?<!\d)|[A-Za-z_.]{3,60}\((?:\)\..*|\d{0,4})|"
+    r"[a-z_.(]{3,60}\[\d|[a-z]+(?:_[a-z]+)+|[a-z]+(?:[A-Z][a-z]+)+"
+)
 # What is said about a password, in the place where its value would stand.
 _REMARKS = frozenset(
     """password passwd pass secret token key string str text bytes bool none null nil undefined true false yes
     required optional empty blank unset unknown same default hidden wrong incorrect invalid correct right fine
     okay good bad weak strong long short old new gone lost broken not no too the a an in on at my still also
     very that this it and but so n/a tbd todo set see ask value here below above safe secure different case
-    down out off valid stolen forgotten useless again""".split()
+    down out off valid stolen forgotten useless again flag flags option options argument""".split()
 )
 
 
@@ -275,7 +290,7 @@ def _judged(text: str, label: re.Match[str], match: re.Match[str]) -> _Found | N
         literal = bool(re.fullmatch("'[^ ]+'", match[0])) and name.isupper()  # SQL
         real = (_is_mixed(value) or literal) if kind == "password" else _is_random(value) and len(value) >= 24
     elif kind == "token":
-        exact = setting and (name.isupper() or quoted) and len(value) >= 6
+        exact = setting and (name.isupper() or quoted) and len(value) >= 6 and not value.isdigit()
         real = " " not in value and (exact or _is_random(value) or (len(value) >= 8 and _is_mixed(value)))
     elif link in ("said", "cell"):
         real = _is_mixed(value) or (value.isdigit() and link == "said") or (quoted and "`" not in match[0])
@@ -293,7 +308,8 @@ def _kind_of(word: str, before: str, name: str) -> tuple[str | None, bool]:
         return "password", True
     lowered = before.lower()
     if word in ("pass", "pw", "pwd"):
-        if re.search(_ACCOUNT_PASS, lowered) or name.lower() in ("pwd", "--pass"):
+        variable = name.isupper() and "_P" in name and not re.search(_ROUND, lowered)
+        if variable or re.search(_ACCOUNT_PASS, lowered) or name.lower() in ("pwd", "--pass"):
             return "password", True
         return ("password" if re.search(r"(?<![a-z])p\w+$|_pass$", lowered[-5:]) else None), False
     if re.search(_OPEN_KEY, lowered):
@@ -324,6 +340,18 @@ def _spoken_words(text: str, start: int) -> str:
     return match[0] if words[0].isalpha() else ""
 
 
+def _logins(text: str, lowered: str) -> Iterator[_Found]:
+    """A password that follows a user's name, or comes before its label."""
+    pair = r"(?:login|credentials|creds)\**:\** `?[\w.@+-]{1,64}+`? ?/ ?`?(?P<value>[^\s`/]{6,64}+)(?!/)"
+    before = r""" [`"']?(?P<value>[^\s`"']{6,64}+)[`"']? (?:as|is) (?:the|my|your) (?:\w+ )?password\b"""
+    for hint, pattern in (("/", pair), (r"s (?:the|my|your) (?:\w+ )?password", before)):
+        for match in re.finditer(pattern, lowered) if re.search(hint, lowered) else ():
+            start = match.start("value")
+            value = _trimmed(text[start : match.end("value")])
+            if _is_value(value) and _is_mixed(value):
+                yield _Found("password", start, start + len(value))
+
+
 def _in_columns(text: str) -> Iterator[_Found]:
     """The cells of a table under a heading such as "Password"."""
     row = r"[^\n|]*+\|[^\n]*+"
@@ -340,7 +368,7 @@ def _in_columns(text: str) -> Iterator[_Found]:
         for cell in re.compile(r"([^|\n]*+)([|\n]|$)").finditer(text, table.start(2) + 1, table.end(2)):
             value = cell[1].strip(" *`\r")
             kind = kinds.get(column)
-            if kind and " " not in value and _is_value(value) and (kind == "password" or _is_random(value)):
+            if kind and " " not in value and _is_value(value) and (kind == "password" or _is_long_key(value)):
                 start = cell.start() + cell[1].index(value)
                 yield _Found(kind, start, start + len(value))
             column = column + 1 if cell[2] == "|" else 0
@@ -349,12 +377,13 @@ def _in_columns(text: str) -> Iterator[_Found]:
 _DIGITS = r"(?:\d{3,4}[ -]\d{3,4}|\d(?:[ -]\d){3,7}|\d{3,8})(?![\w%/]|[.,:-]\d)"
 _CODE_LABEL = (
     r"(?<![a-z])(?:(?P<pin>pin(?:[ -]?(?:code|number|nummer))?|geheimzahl|暗証番号|пин(?:-код)?)|"
-    r"(?P<card>cv[vc]2?)|passcode|t?otp(?: code)?|[2m]fa(?: code)?|"
+    r"(?P<card>cv[vc]2?)|code(?= (?:that )?(?:you|u|i) (?:just )?(?:texted|sent|emailed|got|received))|"
+    r"passcode|t?otp(?: code)?|[2m]fa(?: code)?|"
     r"(?:verification|one[ -]time|security|auth(?:entication|enticator)?|login|sms|access|recovery|backup|"
     r"two[ -]factor|(?:\d|six|four)[ -]digit) (?:pass)?(?:code|word)|(?:bestätigungs|sicherheits|einmal)code|"
     r"código de (?:verificación|verificação|seguridad|segurança)|code de (?:vérification|sécurité)|"
     r"код подтверждения|認証コード|验证码)"
-    r"(?P<link>(?: (?:for|on|of|from|i|you)(?: [a-z']{1,20}){1,4}?)?"
+    r"(?P<link>(?: (?:for|on|of|from|i|you|that)(?: [a-z']{1,20}){1,4}?)?"
     r"(?: (?:is|was|ist|lautet|es|é|est|è|to|should be)(?: either| now)?|'s)?[\"'*` \t:=：|#(は是-]{0,8})"
     rf"(?P<first>{_DIGITS})(?:,? (?:or|oder|o|ou)(?: maybe)? (?P<second>{_DIGITS}))?"
 )
@@ -364,6 +393,10 @@ def _codes(lowered: str) -> Iterator[_Found]:
     """PINs and one-time codes."""
     if not re.search("pin|otp|fa|cv|cod|cód|word|zahl|код|[暗認验]", lowered):
         return
+    for match in re.finditer(
+        r"(?<![\w.-])(\d{4,8}) is (?:your|my|the) (?:\w+ )?(?:verification code|otp|pin)\b", lowered
+    ):
+        yield _Found("one-time code", *match.span(1))
     for match in re.finditer(_CODE_LABEL, lowered):
         kind = "PIN" if match["pin"] else "card code" if match["card"] else "one-time code"
         # "Pin" is also a verb, a pinned figure, and a leg of a chip.
@@ -404,11 +437,15 @@ def _is_mixed(value: str) -> bool:
 def _is_random(value: str) -> bool:
     """Whether some stretch of it changes between digits, capitals and small letters as names do not."""
     for run in re.findall(r"[A-Za-z0-9+/]{12,}", value[:400]):
-        sorts = ["0" if char.isdigit() else "A" if char.isupper() else "a" for char in run]
+        sorts = ["0" if char.isdigit() else "A" if char.isupper() else "a" for char in run if char.isalnum()]
         changes = sum(one != other and (one, other) != ("A", "a") for one, other in pairwise(sorts))
         if changes >= 3 and changes * (7 if "0" in sorts else 5) >= len(run):
             return True
     return False
+
+
+def _is_long_key(value: str) -> bool:
+    return len(value) >= 16 and _is_random(value)
 
 
 def _is_common(value: str) -> bool:

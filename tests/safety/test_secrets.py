@@ -2,7 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handover_tui.text.secrets import REDACTED, Secret, find_secrets, mask, redact
+from handover_tui.text.secrets import REDACTED, Secret, find_secrets, mask, redact, scrub, scrub_together
+from tests.safety import planted
+from tests.safety.planted import KEY, KEY_LINES, PLANTED, leaks
 from tests.support import ROOT
 
 # Made up, and joined at run time so that no scanner takes this file for a leak.
@@ -73,7 +75,7 @@ def test_the_words_around_a_value_give_it_away(text, secret):
     assert values(text.format(secret)) == [secret]
 
 
-@pytest.mark.parametrize("text", HARMLESS)
+@pytest.mark.parametrize("text", [*HARMLESS, *planted.HARMLESS])
 def test_talk_about_secrets_is_no_secret(text):
     assert values(text) == []
 
@@ -110,3 +112,59 @@ def test_each_of_many_secrets_is_replaced_and_the_longest_wins():
     ]
     text = " ".join(secret.value for secret in secrets)
     assert redact(f"{text} 9-ke", secrets) == f"{REDACTED} " * 501 + "9-ke"
+
+
+@pytest.mark.parametrize(("text", "secret"), PLANTED, ids=range(len(PLANTED)))
+def test_no_piece_of_a_planted_secret_is_left(text, secret):
+    clean = scrub(text.replace("§", secret))
+    assert not leaks(secret, clean) and values(clean) == []
+
+
+@pytest.mark.parametrize(
+    ("line", "word", "rule"),
+    [
+        ("postgres://postgres:§@localhost/app", "postgres", "Never upgrade postgres past 15."),
+        ("DB_PASSWORD=§", "backups", "Never delete the backups."),
+        ("password: '§'", "linter", "Always run the linter first."),
+        ("my PIN is §", "2024", "Keep the logs from 2024 for ever."),
+        ("CVV §", "250", "Refund at most 250 euros."),
+    ],
+)
+def test_a_common_word_or_number_goes_only_beside_its_label(line, word, rule):
+    text = f"{line.replace('§', word)}\n{rule}"
+    assert scrub(text) == f"{line.replace('§', REDACTED)}\n{rule}"
+
+
+def test_a_pin_goes_where_it_is_repeated_but_not_out_of_other_figures():
+    text = "My PIN is 4821. Yes, 4821. Refund $4821.50 on A-4821 and 148213."
+    assert scrub(text) == text.replace(" 4821.", f" {REDACTED}.")
+
+
+@given(st.integers(0, 300), st.integers(12, 300), st.integers(20, 80), st.sampled_from(["", " ", "\n> "]))
+def test_a_key_that_was_cut_and_wrapped_again_leaves_less_than_a_piece(start, length, width, joint):
+    piece = "".join(KEY_LINES)[start : start + length]
+    text = joint.join(piece[at : at + width] for at in range(0, len(piece), width))
+    assert not leaks(piece, redact(f"Use {text} here.", find_secrets(KEY)), 12)
+
+
+def test_a_password_that_was_cut_short_goes_too():
+    secrets = find_secrets("password=Mango-Tractor-4471")
+    assert redact("log in with Mango-Tractor-4…", secrets) == f"log in with {REDACTED}…"
+
+
+def test_a_key_without_its_last_line_takes_no_other_words_along_and_the_lines_keep_their_numbers():
+    text = KEY.removesuffix(planted.END) + "Never delete the backups.\n"
+    assert scrub(text) == REDACTED + "\n" * 6 + "Never delete the backups.\n"
+
+
+def test_a_key_or_a_label_may_span_passages():
+    clean = scrub_together([*KEY.split("\n"), "Password:", "Raku!7781", "Never push."])
+    assert not any(leaks(secret, " ".join(clean)) for secret in (*KEY_LINES, "Raku!7781"))
+    assert clean[-1] == "Never push."
+
+
+@given(st.lists(st.sampled_from([*"İ|\n\"'`=: -\\…1", "password", "key", "pin", planted.BEGIN, NOISE])))
+def test_any_text_keeps_its_lines_and_what_is_found_is_in_it(parts):
+    text = "".join(parts)
+    assert all(value in text for value in values(text))
+    assert scrub(text).count("\n") == text.count("\n")
