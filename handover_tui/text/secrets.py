@@ -342,7 +342,7 @@ def _spoken_words(text: str, start: int) -> str:
 
 def _logins(text: str, lowered: str) -> Iterator[_Found]:
     """A password that follows a user's name, or comes before its label."""
-    pair = r"(?:login|credentials|creds)\**:\** `?[\w.@+-]{1,64}+`? ?/ ?`?(?P<value>[^\s`/]{6,64}+)(?!/)"
+    pair = r"(?:login|credentials|creds)(?:\**:\**| is| are| as)? `?[\w.@+-]{1,64}+`? ?/ ?`?(?P<value>[^\s`/]{6,64}+)(?!/)"
     before = r""" [`"']?(?P<value>[^\s`"']{6,64}+)[`"']? (?:as|is) (?:the|my|your) (?:\w+ )?password\b"""
     for hint, pattern in (("/", pair), (r"s (?:the|my|your) (?:\w+ )?password", before)):
         for match in re.finditer(pattern, lowered) if re.search(hint, lowered) else ():

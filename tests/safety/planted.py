@@ -82,6 +82,7 @@ PLANTED = [
     ("I changed the root password to § yesterday.", "N3wRoot!!x"),
     ("Log in as ines with password § and open Settings.", "Porcelain#8"),
     ("Staging login: ines@kiln.test / §", "Stoneware!31"),
+    ("the test credentials are kiln_bot/§", "Slip-Trail-90"),
     ("Credentials: admin / §", "Kaolin_2210"),
     ("user: ines, pw: §", "gr0gMix44"),
     ("**Password:** `§`", "saltfire"),
