@@ -1,156 +1,38 @@
 """The edits that a reviewer can make. Each function returns an `Edit`, for `Review.apply`."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
+from handover_tui.compare.findings import Finding
 from handover_tui.record.draft import (
     DraftBudget,
     DraftEntry,
     DraftObservation,
     DraftSource,
-    IdMaker,
     Item,
     NoteChoice,
 )
-from handover_tui.record.pieces import entry_json
 from handover_tui.record.redaction import without_secrets
 from handover_tui.record.vocabulary import (
     BACKGROUND,
     HANDOFF_ROLES,
     KINDS,
     OPTIONAL,
-    PROMISE_PREFIX,
     RULE_KINDS,
     UNKNOWN_SOURCE,
     UNSPECIFIED,
     Kind,
 )
+from handover_tui.review.changeset import REVIEWER_SOURCE, Changeset, is_inherited, is_section
+from handover_tui.review.changeset import ReasonNeededError as ReasonNeededError
 from handover_tui.review.session import Edit, Review
+from handover_tui.review.source_text import spliced
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import counted
 from handover_tui.text.models import describe
-from handover_tui.text.secrets import Secret, redactor
-
-REVIEWER_SOURCE = "reviewer"
-
-
-class ReasonNeededError(HandoverError):
-    """The change revises an inherited entry. Ask why, and try again with the answer."""
-
-
-class Changeset:
-    """Collects changes into one edit. An inherited entry is revised, never changed."""
-
-    def __init__(self, review: Review, reason: str = "") -> None:
-        self.review, self.reason = review, reason.strip()
-        self.header = review.header
-        self._items: dict[int, Item | None] = {}
-        self._lossy: dict[str, list[str]] = {}
-
-    def edit(self, label: str) -> Edit:
-        header = self.header
-        for change, ids in self._lossy.items():
-            header = header.noting(change, ids)
-        return Edit(label, self._items, None if header is self.review.header else header)
-
-    @cached_property
-    def _ids(self) -> IdMaker:
-        logged = (item_id for ids in self.header.review.changes.values() for item_id in ids)
-        return IdMaker([*(name for name, uses in self.review.index.ids.items() if uses), *logged])
-
-    def new_id(self, item: Item) -> str:
-        return self._ids.make_for(item)
-
-    def log(self, change: str, item: Item) -> None:
-        self._lossy.setdefault(change, []).append(item.id or "")
-
-    def put(self, key: int, item: Item | None) -> None:
-        """Set an item as given, even an inherited one."""
-        self._items[key] = item
-
-    def add(self, item: Item, *, keep_id: bool = False) -> None:
-        kept = keep_id and item.id is not None and self._ids.reserve(item.id)
-        self._items[self.review.new_key()] = item if kept else item.but(id=self.new_id(item))
-
-    def replace(self, key: int, new: Item | None) -> None:
-        old = self.review.items[key]
-        if isinstance(old, DraftEntry) and old.state == "inherited":
-            self._revise(key, old, new)
-            return
-        if isinstance(old, DraftEntry) and (old.supersedes or not old.active):
-            new = self._relinked(old, new)
-        self._items[key] = new
-
-    def _revise(self, key: int, old: DraftEntry, new: Item | None) -> None:
-        if isinstance(new, DraftEntry) and entry_json(new) == entry_json(old):
-            self._items[key] = old.but(note=new.note)
-            return
-        if not old.active:
-            raise HandoverError(
-                f"{old.id} is superseded, and history is never changed; F starts afresh without it"
-            )
-        self._require_reason(old)
-        if isinstance(new, DraftObservation):
-            self.add(new)
-        if not isinstance(new, DraftEntry):
-            new = DraftEntry(kind="decision", statement=f"No longer holds: {old.statement}")
-        source = new.source if new.source != old.source and new.id else DraftSource(ref=REVIEWER_SOURCE)
-        self._items[key] = old.but(status="superseded")
-        self.add(
-            new.but(
-                supersedes=[old.id],
-                source=source,
-                rationale=self.reason,
-                state="confirmed",
-                why="",
-                status=None,
-            )
-        )
-
-    def _require_reason(self, old: DraftEntry) -> None:
-        if not self.reason:
-            raise ReasonNeededError(f"{old.id} is inherited, so this makes a revision: give a reason")
-
-    def _relinked(self, old: DraftEntry, new: Item | None) -> Item | None:
-        """Keep `supersedes` and the statuses in step when a revision, or what it replaced, changes."""
-        items = {**self.review.items, **self._items}
-        entries = {
-            key: item for key, item in items.items() if isinstance(item, DraftEntry) and item is not old
-        }
-        successors = {
-            key: entry for key, entry in entries.items() if entry.kind and old.id in entry.supersedes
-        }
-        stays = isinstance(new, DraftEntry) and new.kind is not None
-        for key, entry in entries.items():
-            if entry.id in old.supersedes:
-                others = any(entry.id in other.supersedes for other in entries.values() if other.kind)
-                if stays and entry.active:
-                    if entry.state == "inherited" and not old.rationale:
-                        self._require_reason(entry)
-                    self._items[key] = entry.but(status="superseded")
-                elif not stays and not others and not entry.active:
-                    self._items[key] = entry.but(status=None)
-        if not isinstance(new, DraftEntry):
-            for key, entry in successors.items():
-                self._items[key] = entry.but(supersedes=[link for link in entry.supersedes if link != old.id])
-            return new
-        known = {entry.id for entry in entries.values()}
-        return new.but(
-            supersedes=[link for link in new.supersedes if link in known],
-            status="superseded" if successors else new.status if new.active else None,
-            rationale=new.rationale or self.reason or None,
-        )
-
-    def as_promise(self, entry: DraftEntry, is_promise: bool) -> DraftEntry:
-        """A promise is marked by its id."""
-        if entry.is_promise == is_promise:
-            return entry
-        renamed = entry.but(id=PROMISE_PREFIX if is_promise else None)
-        return renamed.but(id=self.new_id(renamed))
-
+from handover_tui.text.secrets import Replacer, Secret, redactor
 
 # What an item is, and where it goes.
 
@@ -162,15 +44,34 @@ CATEGORIES = (*KINDS, PROMISE, *HANDOFF_ROLES, UNRESOLVED_ERROR, BACKGROUND)
 
 def category_of(item: Item) -> str:
     if isinstance(item, DraftEntry):
-        return PROMISE if item.is_promise and item.kind else item.kind or "unsorted"
+        return (
+            PROMISE
+            if item.is_promise and item.kind
+            else item.kind or ("unsure" if item.is_unsure else "unsorted")
+        )
     return item.reason if item.reason not in (OPTIONAL, "mandatory") else item.role
 
 
 def classify(review: Review, keys: Sequence[int], category: str, reason: str = "") -> Edit:
     changes = Changeset(review, reason)
     for key in keys:
-        changes.replace(key, recast(changes, review.items[key], category))
+        sort_item(changes, key, category)
     return changes.edit(f"make {named(review, keys)} {category.replace('_', ' ')}")
+
+
+def sort_item(changes: Changeset, key: int, category: str) -> None:
+    item = changes.review.items[key]
+    if is_section(item):
+        raise HandoverError("this is a section of the note, which is handed on whole: sort its passages")
+    is_unsure = isinstance(item, DraftEntry) and item.is_unsure
+    changes.set_dismissed(item.passages, category == BACKGROUND)
+    if category == BACKGROUND and (item.in_note or is_unsure):
+        changes.replace(key, None)  # The note has its words, or they were only a guess.
+        return
+    new = recast(changes, item, category).but(by="person", confidence=None)
+    if is_unsure and category == "constraint":
+        new = new.but(blocking=True)  # Or the prompt would not show that a person picked it out.
+    changes.replace(key, new)
 
 
 def recast(changes: Changeset, item: Item, category: str) -> Item:
@@ -187,7 +88,7 @@ def recast(changes: Changeset, item: Item, category: str) -> Item:
 def _as_entry(changes: Changeset, item: Item, kind: Kind, promise: bool) -> DraftEntry:
     if isinstance(item, DraftObservation):
         source = DraftSource(ref=item.source_ref, established_at=item.observed_at)
-        entry = DraftEntry(id=item.id, statement=item.content, source=source, note=item.note)
+        entry = DraftEntry(id=item.id, statement=item.content, source=source, **_place_of(item))
         if changes.review.index.ids[item.id] > 1:
             entry = entry.but(id=changes.new_id(entry.but(kind=kind)))
     else:
@@ -196,7 +97,9 @@ def _as_entry(changes: Changeset, item: Item, kind: Kind, promise: bool) -> Draf
         was_rule = entry.kind in RULE_KINDS or entry.kind is None
         blocking = kind == "prohibition" or (entry.blocking and (kind in RULE_KINDS or not was_rule))
         entry = entry.but(kind=kind, status=None if entry.active else entry.status, blocking=blocking)
-    return changes.as_promise(entry.but(state="confirmed", blocking=entry.blocking or promise), promise)
+    return changes.as_promise(
+        entry.but(state="confirmed", guess="", blocking=entry.blocking or promise), promise
+    )
 
 
 def _as_observation(item: Item) -> DraftObservation:
@@ -205,8 +108,12 @@ def _as_observation(item: Item) -> DraftObservation:
     content = f"{item.statement} ({item.rationale})" if item.rationale else item.statement
     observed_at = item.source.established_at
     return DraftObservation(
-        id=item.id, content=content, source_ref=item.ref, observed_at=observed_at, note=item.note
+        id=item.id, content=content, source_ref=item.ref, observed_at=observed_at, **_place_of(item)
     )
+
+
+def _place_of(item: Item) -> dict[str, Any]:
+    return {"note": item.note, "passages": item.passages, "in_note": item.in_note}
 
 
 def confirm(review: Review, keys: Sequence[int], reason: str = "") -> Edit:
@@ -215,7 +122,11 @@ def confirm(review: Review, keys: Sequence[int], reason: str = "") -> Edit:
         return confirm_in_bulk(review, keys)
     entry = review.items[keys[0]]
     if not isinstance(entry, DraftEntry):
+        if entry.passages:
+            return Edit(f"confirm {entry.id}", {keys[0]: entry.but(by="person")})
         raise HandoverError("only entries need confirming; d, c or o lifts this into the exact part")
+    if entry.is_unsure and entry.guess in CATEGORIES and not entry.supersedes:
+        return classify(review, keys, entry.guess, reason)
     if entry.kind is None:
         revised = review.key_of(entry.supersedes[0]) if entry.supersedes else None
         if revised is None:
@@ -225,12 +136,14 @@ def confirm(review: Review, keys: Sequence[int], reason: str = "") -> Edit:
         return classify(review, keys, category_of(review.items[revised]), reason)
     if entry.state == "inherited":
         raise HandoverError(f"{entry.id} is inherited, and needs no new confirmation")
-    return Edit(f"confirm {entry.id}", {keys[0]: entry.but(state="confirmed")})
+    return Edit(f"confirm {entry.id}", {keys[0]: entry.but(state="confirmed", by="person")})
 
 
 def confirm_in_bulk(review: Review, keys: Sequence[int]) -> Edit:
     suggested = review.index.flagged["suggested"]
-    items = {key: review.items[key].but(state="confirmed_in_bulk") for key in keys if key in suggested}
+    items = {
+        key: review.items[key].but(state="confirmed_in_bulk", by="person") for key in keys if key in suggested
+    }
     if not items:
         raise HandoverError("no suggestion here is waiting for confirmation")
     return Edit(f"confirm {counted(len(items), 'suggestion')}", items)
@@ -245,7 +158,9 @@ def toggle_blocking(review: Review, keys: Sequence[int], reason: str = "") -> Ed
         raise HandoverError("a promise is always blocking; c makes it a plain constraint")
     changes = Changeset(review, reason)
     for key, entry in entries.items():
-        changes.replace(key, entry.but(blocking=blocking))
+        if entry.is_unsure:
+            raise HandoverError("say first what it is: c makes it a blocking constraint")
+        changes.replace(key, entry.but(blocking=blocking, by="person"))
     return changes.edit(f"make {named(review, list(entries))} {'blocking' if blocking else 'not blocking'}")
 
 
@@ -266,9 +181,17 @@ def remove(review: Review, keys: Sequence[int], reason: str = "") -> Edit:
     changes = Changeset(review, reason)
     for key in keys:
         item = review.items[key]
-        changes.replace(key, None)
-        if not (isinstance(item, DraftEntry) and item.state == "inherited"):
+        if not is_inherited(item):
             changes.log("deleted", item)
+        if (number := changes.section_number(item)) is not None:
+            changes.delete_passages(changes.source.section_positions(number))
+        elif changes.current(key) is item:
+            changes.replace(key, None)
+            if item.passages and review.source_text:
+                own = [at for at in item.passages if not changes.keys_at([at])]
+                changes.delete_passages(own)
+            elif item.in_note:
+                changes.reword_in_note(key, item, None)
     return changes.edit(f"remove {named(review, keys)}")
 
 
@@ -311,7 +234,12 @@ def reword(review: Review, key: int, wording: Wording) -> Edit | None:
             new = new.but(id=changes.new_id(new))
         if new.text != old.text and old.ref != REVIEWER_SOURCE:
             changes.log("reworded", old)
-    changes.replace(key, new)
+    if (number := changes.section_number(old)) is not None:
+        changes.rewrite(*changes.source.section_span(number), new.text.rstrip("\n") + "\n", as_lines=True)
+    else:
+        changes.replace(key, new if new == old else new.but(by="person"))
+        if old.in_note:
+            changes.reword_in_note(key, old, new)
     edit = changes.edit(f"edit {old.id}")
     return edit if edit.items != {key: old} else None
 
@@ -335,6 +263,7 @@ def add(review: Review, category: str, wording: Wording) -> Edit:
     if not wording.text.strip():
         raise HandoverError("type the text to add, or press Esc")
     item = recast(changes, _worded(DraftEntry(statement=""), wording), category)
+    item = item.but(by="person")
     changes.add(item.but(validity=wording.validity or None) if isinstance(item, DraftObservation) else item)
     return changes.edit(f"add {category.replace('_', ' ')}")
 
@@ -342,11 +271,16 @@ def add(review: Review, category: str, wording: Wording) -> Edit:
 def add_verbatim(review: Review, entry: DraftEntry, in_place_of: int | None = None) -> Edit:
     """Take an entry from the log. It may stand in for the handoff's weaker version."""
     changes = Changeset(review, "restored from the log")
-    entry = entry.but(state="confirmed", kind=entry.kind or "constraint")
+    entry = entry.but(
+        state="confirmed", kind=entry.kind or "constraint", by="person", passages=[], in_note=False
+    )
     weaker = None if in_place_of is None else review.items[in_place_of]
     if in_place_of is not None and isinstance(weaker, DraftEntry):
         restored = changes.as_promise(entry.but(id=weaker.id, supersedes=weaker.supersedes), entry.is_promise)
+        restored = restored.but(passages=weaker.passages, in_note=weaker.in_note)
         changes.replace(in_place_of, restored)
+        if weaker.in_note:
+            changes.reword_in_note(in_place_of, weaker, restored)
         changes.log("reworded", weaker)
     else:
         changes.add(entry)
@@ -367,9 +301,32 @@ def redact(review: Review, secrets: Sequence[Secret]) -> Edit:
             ids.append(clean.id or "")
     if not ids:
         raise HandoverError("that text is nowhere in the draft")
+    if review.source_text:
+        _redact_source(changes, replacer)
     changes.header = changes.header.noting("redacted", ids)
     review.hide(list(secrets))
     return changes.edit(f"redact {counted(len(secrets), 'secret')} in {counted(len(ids), 'place')}")
+
+
+def _redact_source(changes: Changeset, replacer: Replacer) -> None:
+    """Record the redaction as splices too, or the next edit of a section would bring the secret back."""
+    source = changes.source
+    for number in range(len(source.sections)):
+        start, end = source.section_span(number)
+        text = spliced(source.text, start, end, changes.facts.splices)
+        if (clean := replacer.replace(text)) != text:
+            changes.splice(start, end, clean, as_lines=True)
+
+
+def settle(review: Review, finding: Finding, carried: bool) -> Edit:
+    """Answer an unsure finding: the statement is carried or borne out, or it is not."""
+    if carried:
+        return waive(review, finding.waiver, "the reviewer found that it holds")
+    if finding.proposal:
+        return add_verbatim(review, finding.proposal)
+    if keys := [key for key in finding.keys if key in review.items]:
+        return remove(review, keys)
+    raise HandoverError("there is nothing to add or remove for this one: correct the text with e")
 
 
 def waive(review: Review, finding_key: str, reason: str) -> Edit:

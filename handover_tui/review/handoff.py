@@ -15,7 +15,9 @@ from handover_tui.record.reading import CheckedRecord
 from handover_tui.review.autosave import Autosave, Saved
 from handover_tui.review.chain import Chain, with_prior
 from handover_tui.review.checks import Checks
+from handover_tui.review.document import Document
 from handover_tui.review.session import Review
+from handover_tui.review.source_text import SourceText
 from handover_tui.review.watching import InputWatcher, WorkTreeWatcher
 from handover_tui.sources import Source, load
 from handover_tui.system.clock import timestamp
@@ -55,7 +57,12 @@ class Handoff:
         prior = options.prior
         if prior is None:
             draft, prior = with_prior(draft, source, options.root)
-        self.review = Review(draft, options.reviewer, read_only=bool(source.record) and not options.prior)
+        text = SourceText.of(source)
+        self.review = Review(
+            draft, options.reviewer, text, read_only=bool(source.record) and not options.prior
+        )
+        self.document = Document(self.review, text, source.name) if text else None
+        """None for a draft or a record, which has no source to show."""
         self.input = InputWatcher(source, self.review)
         self.work_tree = WorkTreeWatcher(options.root, self.review)
         self.chain = Chain(self, prior)

@@ -11,13 +11,14 @@ from handover_tui.record.draft import Draft, DraftEntry, Item
 from handover_tui.record.planner import Plan, Planner, Sizes
 from handover_tui.record.redaction import secrets_in
 from handover_tui.record.sizes import SizeCounter
-from handover_tui.record.vocabulary import UNKNOWN_SOURCE
+from handover_tui.record.vocabulary import NOTE, UNKNOWN_SOURCE
 from handover_tui.record.writer import prepared
+from handover_tui.review.source_text import SourceText
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.secrets import Secret, mask
 
 Flag = Literal[
-    "unsorted", "unsure", "suggested", "superseded", "no_source", "no_reason",
+    "unsorted", "unsure", "suggested", "superseded", "no_source", "no_reason", "not_in_note",
     "authority", "evidence", "state", "next_action", "transcript",
 ]  # fmt: skip
 
@@ -44,10 +45,15 @@ def _flags_of(item: Item) -> Iterator[Flag]:
             yield "suggested"
         if item.kind not in ("open_issue", "rejected_option"):
             yield "authority"
-        if item.state != "inherited":
+        if item.state == "inherited":
+            if not item.in_note:
+                yield "not_in_note"
+        else:
             if item.ref.strip() in ("", UNKNOWN_SOURCE):
                 yield "no_source"
-            if item.kind in ("decision", "rejected_option") and not (item.rationale or "").strip():
+            if item.kind in ("decision", "rejected_option") and not (
+                item.in_note or (item.rationale or "").strip()
+            ):
                 yield "no_reason"
 
 
@@ -59,11 +65,19 @@ class Index:
         """Ordered sets of keys."""
         self.secrets: dict[int, list[Secret]] = {}
         self.ids: Counter[str | None] = Counter()
+        self.by_passage: dict[int, dict[int, None]] = {}
+        """For a passage of the source, the keys of the active items that have its words."""
+        self.sections: dict[str | None, int] = {}
+        """The key of each section of the carried note, by its id."""
 
     def add(self, key: int, item: Item) -> None:
         self.ids[item.id] += 1
         for flag in _flags_of(item):
             self.flagged[flag][key] = None
+        for position in item.passages if getattr(item, "active", True) else ():
+            self.by_passage.setdefault(position, {})[key] = None
+        if getattr(item, "role", "") == NOTE:
+            self.sections[item.id] = key
         if secrets := secrets_in(item):
             self.secrets[key] = secrets
 
@@ -71,6 +85,10 @@ class Index:
         self.ids[item.id] -= 1
         for flag in _flags_of(item):
             del self.flagged[flag][key]
+        for position in item.passages:
+            self.by_passage.get(position, {}).pop(key, None)
+        if self.sections.get(item.id) == key:
+            del self.sections[item.id]
         self.secrets.pop(key, None)
 
 
@@ -98,9 +116,12 @@ class Edit:
 class Review:
     """Items are held under keys that give their order and never change, unlike ids, which may repeat."""
 
-    def __init__(self, draft: Draft, reviewer: str, *, read_only: bool = False) -> None:
+    def __init__(
+        self, draft: Draft, reviewer: str, source_text: SourceText | None = None, *, read_only: bool = False
+    ) -> None:
         draft = prepared(draft)
-        self.read_only = read_only
+        self.source_text, self.read_only = source_text, read_only
+        self._has_lost_history = False
         self.listeners: list[Callable[[], None]] = []
         self.measures: Measures | None = None
         self.measures_revision = -1
@@ -165,7 +186,7 @@ class Review:
 
     @property
     def edited(self) -> bool:
-        return bool(self._undo or self._tentative)
+        return bool(self._undo or self._tentative or self._has_lost_history)
 
     @property
     def secrets(self) -> dict[Secret, int | None]:
@@ -189,6 +210,10 @@ class Review:
             for line in secret.value.split("\n")
         )
         return found + [Secret("private key", line) for line in lines if len(line) > 8 and line in text]
+
+    @property
+    def ever_hidden(self) -> frozenset[Secret]:
+        return frozenset(self._hidden)
 
     def hide(self, secrets: list[Secret]) -> None:
         self._hidden.update(secrets)
@@ -225,6 +250,12 @@ class Review:
         """A change from outside, which is not the reviewer's to undo."""
         self._put(Edit("", items, header))
         self._changed()
+
+    def start_over(self, edit: Edit, source_text: SourceText | None) -> None:
+        """Move to a new version of the source. Earlier edits point into the old one, so undo ends here."""
+        self._has_lost_history = self.edited
+        self._undo, self._redo, self.source_text = [], [], source_text
+        self.take_in(edit.items, edit.header)
 
     def undo(self) -> Edit:
         return self._step(self._undo, self._redo, "there is nothing to undo")

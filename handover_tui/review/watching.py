@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from handover_tui.record.draft import Draft, DraftEntry, DraftObservation, Item
 from handover_tui.record.writer import prepared
-from handover_tui.review.edits import Changeset
+from handover_tui.review.changeset import Changeset
 from handover_tui.review.session import Edit, Review
 from handover_tui.sources import Source, load
 from handover_tui.system.errors import HandoverError
