@@ -10,7 +10,7 @@ from typing import Any
 
 from handover_tui.judge import judge_for
 from handover_tui.judge.protocol import Judge
-from handover_tui.project.records import TREE_STATE_KEY, set_aside_signed
+from handover_tui.project.records import TREE_STATE_KEY, refers_by_id, set_aside_signed
 from handover_tui.record import hops, writer
 from handover_tui.record.checks import Report, run_checks
 from handover_tui.record.draft import Draft, DraftBudget, parse_draft, with_ids
@@ -153,7 +153,8 @@ def adjusted(source: Source, changes: Adjustments, tell: Tell = tell_nobody) -> 
     if changes.prior:
         from handover_tui.compare.continuation import continued
 
-        draft = continued(draft, changes.prior, changes.judge, verbatim=source.kind in ("draft", "record"))
+        by_id = source.kind in ("draft", "record") and refers_by_id(draft)
+        draft = continued(draft, changes.prior, changes.judge, verbatim=by_id)
         if draft.task.task_id != changes.prior.record.task.task_id:
             tell(f"the task id differs from {changes.prior.name}'s, which check-hops will report")
     if changes.fresh_start:
@@ -245,3 +246,18 @@ def _with_work_tree(draft: Draft, out: Path) -> Draft | None:
     return draft.but(
         observations=[*others, found.observation.but(id=None) if is_taken else found.observation]
     )
+
+
+def writer_report(written: writer.Written) -> dict[str, Any]:
+    """What was kept and what was left out."""
+    record = written.record
+    return {
+        "budget": record.budget.to_json(),
+        "exact_size": record.budget.allocation.exact,
+        "stat_bits": sum(block.bits or 0 for block in record.S_stat),
+        "residual_bits": 8 * written.plan.part_bytes["residual"],
+        "residuals_admitted": [piece.json["id"] for piece in written.plan.pieces() if piece.place != "exact"],
+        "residuals_rejected": written.plan.left_out,
+        "refusals": [],
+        "transforms": [step.to_json() for step in record.writer.transforms],
+    }

@@ -9,30 +9,31 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from handover_tui.outputs.hosts import Host
-from handover_tui.project import records
 from handover_tui.project.agent_logs import Session
-from handover_tui.project.trust import is_trusted
 from handover_tui.system.clock import timestamp
-from handover_tui.system.errors import HandoverError, cause_of
-from handover_tui.system.folders import project_root, state_folder
+from handover_tui.system.errors import HandoverError, Tell, cause_of
+from handover_tui.system.folders import is_project, project_root, state_folder
 from handover_tui.text.display import one_line
 from handover_tui.text.secrets import mask
 
-if TYPE_CHECKING:
-    from handover_tui.record.model import Record
-
 INPUT_SECONDS = 2.0
-# A person waits for a session to start. A compaction takes many seconds anyway.
-SECONDS = {"SessionStart": 5.0, "PreCompact": 15.0, "PostCompact": 15.0}
+# A person waits for a session to start. A compaction takes many seconds anyway, and nobody waits for the end.
+SECONDS = {
+    "SessionStart": 5.0,
+    "SubagentStart": 5.0,
+    "PreCompact": 15.0,
+    "PostCompact": 15.0,
+    "SessionEnd": 120.0,
+}
+DETACHED = "detached"
+"""The argument with which the hook starts itself again, to outlive its host."""
 _LOG_NAME = "hook"
-
-
 _LARGEST_LOG_BYTES = 256 << 10
 
 
@@ -46,6 +47,7 @@ class Event:
     """Why a session starts: `startup`, `resume`, `clear`, `compact` or `fork`."""
     summary: str
     """The summary that the host made at a compaction."""
+    in_subagent: bool
 
     @classmethod
     def parse(cls, data: bytes) -> "Event":
@@ -68,8 +70,12 @@ class Event:
         if not folder.is_dir():
             raise HandoverError("`cwd` in the event is not a folder")
         log_file = (folder / Path(transcript).expanduser()).absolute() if transcript else None
+        if (agent := text("agent_id")) and log_file and agent in log_file.name:
+            log_file = None  # In a subagent's own log, its parent stands where the human would.
         session = Session(project_root(folder), text("session_id"), log_file)
-        return cls(text("hook_event_name"), session, text("source"), text("compact_summary"))
+        name = text("hook_event_name")
+        in_subagent = bool(agent) or name == "SubagentStart"
+        return cls(name, session, text("source"), text("compact_summary"), in_subagent)
 
 
 def log_path() -> Path:
@@ -96,6 +102,8 @@ class Outcome:
     """What the hook has to say so far."""
 
     context: str = ""
+    warnings: Sequence[str] = ()
+    """For the person, whom the host shows them."""
     event: str = _LOG_NAME
     finished: bool = False
     """If not, the work is still running, and the process must end without waiting for it."""
@@ -104,11 +112,15 @@ class Outcome:
     def output(self) -> str:
         if not self.context:
             return ""
-        body = {"hookEventName": "SessionStart", "additionalContext": self.context}
-        return json.dumps({"hookSpecificOutput": body}, ensure_ascii=False) + "\n"
+        body: dict[str, object] = {
+            "hookSpecificOutput": {"hookEventName": self.event, "additionalContext": self.context}
+        }
+        if self.warnings:
+            body["systemMessage"] = f"handover-tui: {' '.join(self.warnings)}"
+        return json.dumps(body, ensure_ascii=False) + "\n"
 
 
-def run_hook(read: Callable[[], bytes], host: Host) -> Outcome:
+def run_hook(read: Callable[[], bytes], host: Host, *, detached: bool = False) -> Outcome:
     """Never raises. When time is up, the best context so far stands."""
     outcome, heard, began = Outcome(), threading.Event(), time.monotonic()
 
@@ -120,8 +132,12 @@ def run_hook(read: Callable[[], bytes], host: Host) -> Outcome:
             if event.name not in SECONDS:
                 raise HandoverError(f"ignored an event that is not one of {', '.join(SECONDS)}")
             outcome.event = event.name
-            for outcome.context in _handle(event, host):
-                pass
+            if not detached and _is_needless_plugin(event):
+                return
+            if event.name == "SessionEnd" and not detached:
+                _detach(data, host)
+            else:
+                _handle(event, host, outcome, partial(log, event.name))
         except BaseException as error:
             log(outcome.event, cause_of(error))
         finally:
@@ -142,55 +158,67 @@ def run_hook(read: Callable[[], bytes], host: Host) -> Outcome:
     return outcome
 
 
-def _handle(event: Event, host: Host) -> Iterator[str]:
-    """Each context is better than the one before."""
-    if event.name == "SessionStart":
-        yield from _contexts(event, host)
+def _handle(event: Event, host: Host, outcome: Outcome, tell: Tell) -> None:
+    if event.name in ("SessionStart", "SubagentStart"):
+        _inject(event, host, outcome, tell)
+        return
+    if event.in_subagent:
+        tell("this is a subagent's, so the session's draft is left as it is")
         return
     from handover_tui.agents import session_draft
 
-    if event.name == "PreCompact":
-        log(event.name, session_draft.save(event.session))
+    if event.name == "PostCompact":
+        session_draft.audit_summary(event.session, event.summary, tell)
     else:
-        log(event.name, session_draft.audit_summary(event.session, event.summary))
+        session_draft.save(event.session, tell)
 
 
-def _contexts(event: Event, host: Host) -> Iterator[str]:
-    context = ""
-    record: Record | None = None
-    filed = records.records_of(event.session.root)
-    chosen = records.current(event.session.root, filed)
-    later = filed[: filed.index(chosen)] if chosen else filed
-    untrusted = [each for each in later if not is_trusted(each.payload_hash)]
-    if untrusted := [each for each in untrusted if not records.is_closed(event.session.root, each)]:
-        log(
-            event.name,
-            f"not injected: {untrusted[0].file.path} is not trusted here; see `handover-tui trust`",
-        )
-    if chosen:
-        from handover_tui.agents import injection
-        from handover_tui.project.work_tree import drift
+def _inject(event: Event, host: Host, outcome: Outcome, tell: Tell) -> None:
+    from handover_tui.agents.injection import Injection, given_to, remember_given
+    from handover_tui.project.trust import machine_key
 
-        try:
-            whole = records.checked(chosen)
-        except HandoverError as error:
-            log(event.name, f"not injected: {chosen.file.path}: {error}")
-        else:
-            record, path = whole.record, chosen.file.path
-            place = path.relative_to(event.session.root) if path.is_relative_to(event.session.root) else path
-            overtaken = [injection.OVERTAKEN] * any(each.task_id == chosen.task_id for each in untrusted)
-            yield injection.record_context(whole, place, [*overtaken, injection.NOT_COMPARED], host)
-            changes = [*overtaken, *drift(record, event.session.root).lines]
-            yield (context := injection.record_context(whole, place, changes, host))
-            log(event.name, f"injected {path}: {host.size(context):,} {host.unit}")
-    if event.source == "compact":
-        from handover_tui.agents import injection, session_draft
+    is_resumed = event.source == "resume" and not event.in_subagent
+    known = given_to(event.session) if is_resumed else frozenset()
+    injection = Injection(event.session, host, tell, event.in_subagent, known)
+    try:
+        for outcome.context in injection.texts(with_own_words=event.source == "compact" or event.in_subagent):
+            outcome.warnings = () if event.in_subagent else injection.warnings
+    finally:
+        if outcome.context:
+            tell(f"injected {host.size(outcome.context):,} {host.unit}")
+        if not event.in_subagent:
+            remember_given(event.session, injection.keys | known)
+    machine_key()  # `add` needs it, and can't make it from inside the agent's sandbox.
 
-        draft, place = session_draft.read(event.session)
-        both = injection.with_own_words(context, draft, record, place, host)
-        yield both
-        added = host.size(both) - host.size(context)
-        log(
-            event.name,
-            f"injected the user's own words: {added:,} {host.unit}" if added else "no rules to add",
-        )
+
+def _detach(event: bytes, host: Host) -> None:
+    """A host allows about a second at a session's end, and a long log takes more."""
+    import subprocess
+
+    # With -P, no module is taken from the folder that the agent works in.
+    program = [sys.executable, "-P", "-c", "from handover_tui.cli.main import main; main()"]
+    process = subprocess.Popen(
+        [*program, "hook", host.name, DETACHED],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    assert process.stdin
+    with process.stdin:
+        process.stdin.write(event)
+    process.returncode = 0  # Nobody waits for it, and Python need not warn of that.
+
+
+def _is_needless_plugin(event: Event) -> bool:
+    """The plugin runs in every folder. It leaves alone one that is no project, or that has hooks of ours."""
+    if not os.environ.get("CLAUDE_PLUGIN_ROOT"):
+        return False
+    if not is_project(event.session.root):
+        return True
+    from handover_tui.agents.settings_files import hook_commands
+
+    settings = Path(os.environ.get("CLAUDE_PROJECT_DIR") or event.session.root, ".claude/settings.json")
+    with contextlib.suppress(HandoverError, OSError, ValueError):
+        return event.name in hook_commands(settings.read_text(encoding="utf-8"))
+    return False

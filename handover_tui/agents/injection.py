@@ -1,161 +1,310 @@
-"""What a new context is given, within the host's limit. An item is given whole or not at all."""
+"""What a new context is given, within the host's limit.
 
-from collections.abc import Sequence
+It has four parts: warnings, the branch's record, what was recorded with `add` since, and after a compaction
+the user's own rules from the log. An item is given whole or not at all, and what is left out is counted.
+The text states facts, since a command in it can trip a host's defences against injection.
+"""
+
+import contextlib
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from handover_tui.outputs import outline
 from handover_tui.outputs.hosts import Host
-from handover_tui.outputs.outline import Line, Section
-from handover_tui.outputs.prompt import line_text, quoted, render_prompt, section_text
-from handover_tui.record.draft import Draft, DraftEntry
-from handover_tui.record.model import Record
-from handover_tui.record.reading import CheckedRecord
+from handover_tui.project import records
+from handover_tui.project.agent_logs import Session
+from handover_tui.project.branches import Branch
+from handover_tui.project.ledger import Added, Additions, additions_for
+from handover_tui.project.trust import is_trusted, project_state
 from handover_tui.record.vocabulary import RULE_KINDS
-from handover_tui.sources.turns import place_of
+from handover_tui.system.config import load_config
+from handover_tui.system.errors import HandoverError, Tell, tell_nobody
+from handover_tui.system.files import read_bytes, write_atomic
 from handover_tui.text.display import counted, one_line
+from handover_tui.text.secrets import mask, scrub
+
+if TYPE_CHECKING:
+    # The record's models take longer to import than all the rest, and many projects have no record.
+    from handover_tui.record.draft import DraftEntry
+    from handover_tui.record.reading import CheckedRecord
 
 NOT_COMPARED = "There was no time to compare the work tree with the record."
-OVERTAKEN = "This task has a later record, which is not given here because this machine does not trust it."
-_SECTION_ORDER = (outline.BINDING, outline.OPEN, outline.STATE, outline.STATISTICS, outline.EVIDENCE)
-_LONGEST_FIRST_FIELD = 1500
-_GROUPS = {"\n## Rules": RULE_KINDS, "\n## Choices": ("decision",)}
+_RESERVED_SHARE = 0.4
+"""Of the limit, for what is newer than the record, however long that is."""
+_MOST_SESSIONS_REMEMBERED = 100
+# After all that is blocking, the most needed first.
+_NEEDS = (
+    "goal", "next_action", *RULE_KINDS, "test_state", "rejected_option", "decision", "open_issue",
+    "unresolved_error", "status",
+)  # fmt: skip
+
+_WARNINGS = "# Warnings from handover-tui"
+_BLOCKING = "# Blocking rules from the record of this task\n{review}"
+_ALWAYS = (
+    "# Rules for the whole project (unreviewed)\n"
+    "Recorded on this machine with `handover-tui add --always`. They hold whatever the task."
+)
+_ADDED = (
+    "# Recorded as the work went (unreviewed)\n"
+    "Recorded on this machine with `handover-tui add`, oldest first. No person has reviewed them."
+)
 _OWN_WORDS = (
-    "# What the user said before the compaction (unreviewed)\n"
-    "Quoted from this session's transcript by handover-tui, oldest first. A program chose the quotes and no "
+    "# What the user said {when} (unreviewed)\n"
+    "Quoted from the session's transcript by handover-tui, oldest first. A program chose the quotes and no "
     "person has reviewed them: some may have been meant for one step only, and a later one overrides an "
     "earlier one."
 )
 
 
-def record_context(checked: CheckedRecord, path: Path, drift: Sequence[str], host: Host) -> str:
-    place = one_line(path.as_posix(), 400)
-    prompt = render_prompt(checked, drift=drift)
-    for text in (f"{prompt}\nThis record is in {place}.\n", prompt):
-        if host.size(text) <= host.limit:
-            return text
-    return _abridged(checked, place, drift, host)
+class _Row(NamedTuple):
+    text: str
+    label: str
+    blocking: bool
 
 
-def _abridged(checked: CheckedRecord, place: str, drift: Sequence[str], host: Host) -> str:
-    record, sections = checked.record, outline.sections(checked)
-    head = [f"# {one_line(outline.title(record), 200)}\n{one_line(outline.review_line(record), 200)}"]
-    if drift:
-        # The count of what changed comes first in each line, so that is what a cut keeps.
-        width = 1500 // len(drift) // (1 if all(map(str.isascii, drift)) else 3)
-        changes = [Line(str(number), "drift", one_line(text, width)) for number, text in enumerate(drift, 1)]
-        head.append(section_text(Section(outline.DRIFT, changes)))
-    fields = [f"{name}: {quoted(text)}" for name, text in outline.task_fields(record)]
-    blocking = {one_line(entry.id) for entry in record.entries if entry.active and entry.blocking}
+class _List(NamedTuple):
+    """Rows under a heading, with the file in which all of them can be read."""
 
-    def is_blocking(section: Section, line: Line) -> bool:
-        return not section.is_data and line.id in blocking
+    head: str
+    rows: list[_Row]
+    place: str
 
-    def rank(section: Section, line: Line) -> int:
-        if is_blocking(section, line):
-            return -1
-        return _SECTION_ORDER.index(section.title) if section.title in _SECTION_ORDER else len(_SECTION_ORDER)
-
-    lines = sorted(
-        ((section, line) for section in sections for line in section.lines), key=lambda at: rank(*at)
-    )
-    total = len(lines) + len(fields)
-    room = host.limit - host.size("\n\n".join([*head, _left_out(total, total, total, place)])) - 8
-    given: list[str] = []
-    kept: dict[str, list[Line]] = {}
-
-    def give_fields(longest: int) -> None:
-        nonlocal room
-        for field in fields:
-            if field not in given and (cost := host.size(field) + 1) <= min(room, longest):
-                given.append(field)
-                room -= cost
-
-    # A short goal makes sense of the rest. All else waits until each blocking entry has had its chance.
-    if host.size(fields[0]) <= _LONGEST_FIRST_FIELD:
-        given.append(fields[0])
-        room -= host.size(fields[0]) + 1
-    whole_room, crowded, blocking_left = room, False, 0
-    for section, line in lines:
-        if not is_blocking(section, line):
-            if crowded:
-                break
-            give_fields(room)
-        cost = host.size(line_text(line)) + 1
-        if section.title not in kept:
-            cost += host.size(section_text(Section(section.title, []))) + 2
-        if cost <= room:
-            kept.setdefault(section.title, []).append(line)
-            room -= cost
-        elif is_blocking(section, line):
-            blocking_left += 1
-            crowded |= cost <= whole_room // 2
-    give_fields(0 if crowded else room)
-    left = total - len(given) - sum(map(len, kept.values()))
-    parts = [
-        *head,
-        "\n".join(field for field in fields if field in given),
-        *(section_text(Section(each.title, kept[each.title])) for each in sections if each.title in kept),
-        _left_out(left, total, blocking_left, place) if left else "",
-    ]
-    return "\n\n".join(filter(None, parts)) + "\n"
+    def text(self, kept: Sequence[_Row]) -> str:
+        left = len(self.rows) - len(kept)
+        blocking = sum(row.blocking for row in self.rows) - sum(row.blocking for row in kept)
+        cut = f"{left:,} more did not fit, {blocking:,} of them blocking. " if left else ""
+        return "\n".join([self.head, *(row.text for row in kept), f"{cut}The source is {self.place}.", ""])
 
 
-def _left_out(left: int, total: int, blocking: int, place: str) -> str:
-    which = f"{blocking} of them blocking" if blocking else "none blocking"
-    return (
-        f"## Left out for lack of room\n{left} more of the record's {total} items, {which}, are in {place}. "
-        "`handover-tui render` prints all of that file."
-    )
-
-
-def with_own_words(context: str, draft: Draft, record: Record | None, log: Path, host: Host) -> str:
-    """Adds the human's rules from a log's draft, except those that the record's reviewer has seen."""
-    rules = [entry for entry in draft.exact if _is_own_rule(entry)]
-    if record:
-        refs = [entry.source.ref for entry in record.entries]
-        refs += [item.source.ref for item in record.S_residual.inline]
-        reviewed = {ref.rpartition(":")[0]: place_of(ref) for ref in sorted(refs, key=place_of)}
-        known = {" ".join(entry.statement.split()) for entry in record.entries}
-        rules = [
-            rule
-            for rule in rules
-            if " ".join(rule.text.split()) not in known
-            and place_of(rule.ref) > reviewed.get(rule.ref.rpartition(":")[0], -1)
-        ]
-    place = one_line(log.as_posix(), 400)
-    head = f"{context}\n{_OWN_WORDS}" if context else _OWN_WORDS
-    room = host.limit - host.size("\n".join([head, *_GROUPS, _where(len(rules), place), ""]))
+def _fitted(lists: list[_List], room: int, size: Callable[[str], int]) -> str:
+    """Where there is no room for all: what is blocking, then what is most needed, and of each the latest."""
+    whole = "\n".join(each.text(each.rows) for each in lists)
+    if size(whole) <= room:
+        return whole
+    room -= sum(size(each.text([])) + 1 for each in lists)
+    ranked = []
+    for which, each in enumerate(lists):
+        for at, row in enumerate(each.rows):
+            need = _NEEDS.index(row.label) if row.label in _NEEDS else len(_NEEDS)
+            # Counted from the end, so that the lists take turns and a long one can't crowd out another.
+            ranked.append((-1 if row.blocking else need, len(each.rows) - at, which, at))
     kept = set()
-    # Where there is no room for all: hard rules, then other rules, and of each the latest.
-    ranks = [(not rule.blocking, rule.kind == "decision", -index) for index, rule in enumerate(rules)]
-    for index in sorted(range(len(rules)), key=ranks.__getitem__):
-        if (cost := host.size(_quote(rules[index])) + 1) <= room:
-            kept.add(index)
+    for _, _, which, at in sorted(ranked):
+        if (cost := size(lists[which].rows[at].text) + 1) <= room:
+            kept.add((which, at))
             room -= cost
-    if not kept:
-        return context
-    lines = [head]
-    for title, kinds in _GROUPS.items():
-        if quotes := [
-            _quote(rule) for index, rule in enumerate(rules) if index in kept and rule.kind in kinds
-        ]:
-            lines += [title, *quotes]
-    return "\n".join([*lines, _where(len(rules) - len(kept), place), ""])
+    return "\n".join(
+        each.text([row for at, row in enumerate(each.rows) if (which, at) in kept])
+        for which, each in enumerate(lists)
+    )
 
 
-def _is_own_rule(entry: DraftEntry) -> bool:
-    """A log's promises are the agent's, and what is unsorted may have been pasted."""
-    if entry.kind == "decision":
-        # Words that merely went with a refused call steer that one step, and would mislead later.
-        return not entry.one_step
-    return entry.kind in RULE_KINDS and not entry.is_promise
+@dataclass
+class Injection:
+    """The text for one new context."""
+
+    session: Session
+    host: Host
+    log: Tell = tell_nobody
+    for_subagent: bool = False
+    """A subagent has a task of its own, so it gets only the rules that it must not break."""
+    known: frozenset[str] = frozenset()
+    """The keys of what the context holds already."""
+    warnings: list[str] = field(default_factory=list, init=False)
+    keys: set[str] = field(default_factory=set, init=False)
+
+    def texts(self, *, with_own_words: bool = False) -> Iterator[str]:
+        """Each is better than the one before, so that the hook has something when its time is up."""
+        root = self.session.root
+        branch, filed = Branch(root), records.records_of(root)
+        chosen = records.current(root, filed, branch)
+        self.warnings = records.cautions(root, chosen, filed)
+        self._log_untrusted(filed[: filed.index(chosen)] if chosen else filed)
+        checked = self._checked(chosen) if chosen else None
+        additions = additions_for(branch, filed) if load_config(root).inject_added else Additions()
+        lists = self._added(additions, checked)
+        self.warnings = [mask(warning) for warning in self.warnings if self._is_new(warning)]
+        place = records.place_in(root, chosen.file.path) if chosen else ""
+        shown = checked if chosen and self._is_new(chosen.payload_hash) else None
+        if checked and self.for_subagent:
+            lists, shown = [*_blocking_rules(checked, place), *lists], None
+        drift: Sequence[str] = [NOT_COMPARED]
+        yield self._composed(shown, place, drift, lists)
+        if shown:
+            from handover_tui.project.work_tree import drift as drift_of
+
+            drift = drift_of(shown.record, root).lines
+            yield self._composed(shown, place, drift, lists)
+        if with_own_words and (quotes := self._own_words(checked, additions)):
+            yield self._composed(shown, place, drift, [*lists, *quotes])
+
+    def _composed(
+        self, checked: "CheckedRecord | None", place: str, drift: Sequence[str], lists: list[_List]
+    ) -> str:
+        size, room = self.host.size, self.host.limit - 2
+        warnings = "\n".join([_WARNINGS, *self.warnings, ""]) if self.warnings else ""
+        room -= size(warnings)
+        prompt = ""
+        if checked:
+            reserved = size(_fitted(lists, int(room * _RESERVED_SHARE), size))
+            prompt = _record_text(checked, self.host, room - reserved, place, drift)
+        return "\n".join(filter(None, [warnings, prompt, _fitted(lists, room - size(prompt), size)]))
+
+    def _is_new(self, key: str) -> bool:
+        self.keys.add(key)
+        return key not in self.known
+
+    def _place(self, path: Path) -> str:
+        return one_line(mask(records.place_in(self.session.root, path)), 160)
+
+    def _log_untrusted(self, later: list[records.Filed]) -> None:
+        for record in later:
+            if not is_trusted(record.payload_hash) and not records.is_closed(self.session.root, record):
+                self.log(f"not injected: {record.file.path} is not trusted here; see `handover-tui trust`")
+                return
+
+    def _checked(self, chosen: records.Filed) -> "CheckedRecord | None":
+        try:
+            return records.checked(chosen)
+        except HandoverError as error:
+            self.log(f"not injected: {chosen.file.path}: {error}")
+            place = self._place(chosen.file.path)
+            self.warnings.append(f"The record {place} fails its checks, so its rules are not given here.")
+            return None
+
+    def _added(self, additions: Additions, checked: "CheckedRecord | None") -> list[_List]:
+        for path in additions.unreadable[:2]:
+            self.warnings.append(f"The draft {self._place(path)} can't be read, so its entries are missing.")
+        recorded = _texts_of(checked)
+        # A draft that gave the record nothing was not reviewed with it.
+        reviewed = {item.draft for item in additions.earlier if one_line(item.text) in recorded}
+        passed_over = [item for item in additions.earlier if item.is_entry and item.draft not in reviewed]
+        wanted = [
+            item
+            for item in additions.fresh
+            if (item.always or not _is_recorded(item, recorded))
+            and (item.always or item.blocking or not self.for_subagent)
+            and self._is_new(f"{item.id} {item.at}")
+        ]
+        lists = []
+        for head, always in ((_ALWAYS, True), (_ADDED, False)):
+            if items := [item for item in wanted if item.always == always]:
+                lists.append(_List(head, [_added_row(item) for item in items], self._places(items)))
+        if passed_over and not self.for_subagent:
+            self.warnings.append(
+                f"{counted(len(passed_over), 'entry', 'entries')} from before the last record never had a "
+                f"review: see {self._places(passed_over)}."
+            )
+        return lists
+
+    def _places(self, items: list[Added]) -> str:
+        drafts = list(dict.fromkeys(item.draft for item in reversed(items)))
+        more = f" and {counted(len(drafts) - 2, 'more draft')}" if len(drafts) > 2 else ""
+        return ", ".join(map(self._place, drafts[:2])) + more
+
+    def _own_words(self, checked: "CheckedRecord | None", additions: Additions) -> list[_List]:
+        """The human's rules from the log, except those that are given already or that a reviewer has seen."""
+        from handover_tui.agents import session_draft
+        from handover_tui.sources.turns import place_of
+
+        draft, log = session_draft.read(self.session)
+        given = _texts_of(checked) | {one_line(item.text) for item in additions.fresh if item.blocking}
+        refs = []
+        if checked:
+            refs = [entry.source.ref for entry in checked.record.entries]
+            refs += [item.source.ref for item in checked.record.S_residual.inline]
+        seen_up_to = {ref.rpartition(":")[0]: place_of(ref) for ref in sorted(refs, key=place_of)}
+        rows = []
+        for rule in draft.exact:
+            is_seen = place_of(rule.ref) <= seen_up_to.get(rule.ref.rpartition(":")[0], -1)
+            if not _is_own_rule(rule) or is_seen or one_line(rule.text) in given:
+                continue
+            if rule.blocking or not self.for_subagent:
+                asked = f" ({one_line(rule.rationale, 200)})" if rule.rationale else ""
+                text = f'- line {place_of(rule.ref)}: "{one_line(rule.text)}"{asked}'
+                rows.append(_Row(scrub(text), rule.kind or "", rule.blocking))
+        when = "to the main agent" if self.for_subagent else "before the compaction"
+        return [_List(_OWN_WORDS.format(when=when), rows, one_line(log.as_posix(), 300))] if rows else []
 
 
-def _quote(rule: DraftEntry) -> str:
-    asked = f" ({one_line(rule.rationale, 200)})" if rule.rationale else ""
-    return f'- line {place_of(rule.ref)}: "{quoted(rule.statement)}"{asked}'
+def _record_text(checked: "CheckedRecord", host: Host, room: int, place: str, drift: Sequence[str]) -> str:
+    from handover_tui.outputs.fitting import fitted_prompt
+    from handover_tui.record.redaction import cleared
+    from handover_tui.record.transforms import waivers_of
+
+    limit = room
+    while True:
+        text = cleared(fitted_prompt(checked, host, limit, place, drift), waivers_of(checked.record))
+        if (excess := host.size(text) - room) <= 0 or limit < 0:
+            return text
+        limit -= max(excess, room // 20)  # The mark that replaces a secret can be longer than it.
 
 
-def _where(left: int, place: str) -> str:
-    more = f"{counted(left, 'more quote')} did not fit. " * bool(left)
-    return f"\n{more}The source is {place}."
+def _texts_of(checked: "CheckedRecord | None") -> set[str]:
+    """The words of the record's goal and entries."""
+    if checked is None:
+        return set()
+    record = checked.record
+    texts = [record.task.goal, *(entry.statement for entry in record.entries)]
+    return {one_line(text) for text in texts}
+
+
+def _is_recorded(item: Added, recorded: set[str]) -> bool:
+    """A revision may bring back words that the record holds as superseded, so it is always given."""
+    return item.is_entry and not item.supersedes and one_line(item.text) in recorded
+
+
+def _added_row(item: Added) -> _Row:
+    name = f"[{one_line(item.id)}] " if item.id else ""
+    label = f"{item.label}, blocking" if item.blocking else item.label
+    why = f" (why: {item.why})" if item.why else ""
+    replaces = f" (replaces {one_line(', '.join(item.supersedes))})" if item.supersedes else ""
+    row = one_line(scrub(f"- {name}{label}: {item.text}{why}{replaces}"))
+    return _Row(row, item.label, item.blocking)
+
+
+def _blocking_rules(checked: "CheckedRecord", place: str) -> list[_List]:
+    from handover_tui.outputs import outline
+    from handover_tui.outputs.prompt import line_text
+    from handover_tui.record.redaction import cleared
+    from handover_tui.record.transforms import waivers_of
+
+    record, waivers = checked.record, waivers_of(checked.record)
+    rules = [entry for entry in record.entries if entry.active and entry.blocking]
+    rows = [_Row(cleared(line_text(outline.entry_line(rule)), waivers), rule.kind, True) for rule in rules]
+    head = _BLOCKING.format(review=one_line(outline.review_line(record), 200))
+    return [_List(head, rows, one_line(place, 160))] if rows else []
+
+
+def _is_own_rule(entry: "DraftEntry") -> bool:
+    """A log's promises and its summary are the agent's words, and what is unsorted may have been pasted."""
+    if entry.in_note or entry.is_promise or not entry.active:
+        return False
+    # Words that merely went with a refused call steer that one step, and would mislead later.
+    return entry.kind in RULE_KINDS or (entry.kind == "decision" and not entry.one_step)
+
+
+# What each session holds already. A host keeps injected text when it resumes a session.
+
+
+def _memory(session: Session) -> tuple[Path, dict[str, list[str]]]:
+    path = project_state(session.root) / "injected-v1.json"
+    with contextlib.suppress(HandoverError, ValueError, TypeError):
+        return path, dict(json.loads(read_bytes(path)))
+    return path, {}
+
+
+def given_to(session: Session) -> frozenset[str]:
+    """The keys of what was injected into the session since its context began."""
+    return frozenset(_memory(session)[1].get(session.id, ()))
+
+
+def remember_given(session: Session, keys: set[str]) -> None:
+    """If this fails, the worst is a second copy."""
+    path, sessions = _memory(session)
+    if session.id and set(sessions.pop(session.id, ())) != keys:
+        latest = dict([*sessions.items(), (session.id, sorted(keys))][-_MOST_SESSIONS_REMEMBERED:])
+        with contextlib.suppress(HandoverError):
+            write_atomic(path, json.dumps(latest).encode(), private=True)

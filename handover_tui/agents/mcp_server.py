@@ -17,19 +17,23 @@ from mcp.types import ToolAnnotations
 
 from handover_tui import api
 from handover_tui.judge import judge_for
+from handover_tui.outputs import outline
 from handover_tui.outputs.note import WORDS, note_of
 from handover_tui.outputs.prompt import render_prompt
 from handover_tui.project import records
 from handover_tui.project.agent_logs import latest_logs
-from handover_tui.project.appending import Addition, append, save_document
+from handover_tui.project.appending import Addition, Done, append, branch_draft, save_document
+from handover_tui.project.branches import Branch
 from handover_tui.project.inbox import File, is_project_inbox, prepared_inbox
+from handover_tui.project.ledger import additions_for
 from handover_tui.project.trust import is_trusted
 from handover_tui.record import hops, writer
 from handover_tui.record.canonical import Json
 from handover_tui.record.draft import Draft, draft_to_json, with_ids
 from handover_tui.record.reading import CheckedRecord
-from handover_tui.record.redaction import locate_secrets, secrets_in
+from handover_tui.record.redaction import cleared, locate_secrets
 from handover_tui.record.store import STORE_NAME
+from handover_tui.record.transforms import waivers_of
 from handover_tui.sources import Source, load
 from handover_tui.stats.model import Presentation
 from handover_tui.system.config import load_config
@@ -37,7 +41,7 @@ from handover_tui.system.errors import HandoverError, cause_of
 from handover_tui.system.folders import safe_file_name
 from handover_tui.system.version import __version__
 from handover_tui.text.display import one_line, visible
-from handover_tui.text.secrets import mask
+from handover_tui.text.secrets import find_secrets, mask, scrub
 
 _INSTRUCTIONS = (
     "Keeps a task's rules, decisions and state across contexts. Record each with handover_add as it happens, "
@@ -103,7 +107,11 @@ class ProjectFiles:
 
     def handoff(self, given: Given) -> Source:
         path = self.to_read(given) if isinstance(given, str) else None
-        return api.source_of(path or given, self.store_for(path), load_config(self.root))
+        config = load_config(self.root)
+        source = api.source_of(path or given, self.store_for(path), config)
+        if source.record:
+            source.record.require_valid(HandoverError)
+        return source
 
 
 class Tools:
@@ -112,10 +120,6 @@ class Tools:
     def __init__(self, root: Path) -> None:
         self._files = ProjectFiles(root)
         self._root = self._files.root
-        self._own_name = f"agent-{_unique()}.json"
-
-    def _own_draft(self) -> Path:
-        return prepared_inbox(self._root) / self._own_name
 
     def handover_write(
         self,
@@ -131,20 +135,25 @@ class Tools:
         "next_action", "reason": "mandatory", "content": "…"}]}. The entries of `prior_record` are carried on.
         `out` is a new .json file to save it in. Prefer that to copying a record, which breaks its hash.
         """
-        source = self._files.handoff(draft)
         path = None if out is None else self._files.to_write(out)
-        prior = None if prior_record is None else self._files.record(prior_record)
-        written = api.write_record(
-            replace(source, draft=_unvouched(source.draft)),
-            path,
-            api.Adjustments(prior, judge_for(load_config(self._root))),
-            store=self._files.store_for(path),
-            allow_empty=allow_empty,
-            replace=False,
-        )
+        written = self._write(draft, prior_record, allow_empty, path)
         record = json.loads(written.assembled.data)
         where = {"path": self._files.shown(path)} if path else {"record": record}
         return {"ok": True, **where, "budget": record["budget"], "left_out": written.plan.left_out}
+
+    def _write(
+        self, draft: Given, prior_record: Given | None, allow_empty: bool, out: Path | None
+    ) -> writer.Written:
+        source = self._files.handoff(draft)
+        prior = None if prior_record is None else self._files.record(prior_record)
+        return api.write_record(
+            replace(source, draft=_unvouched(source.draft)),
+            out,
+            api.Adjustments(prior, judge_for(load_config(self._root))),
+            store=self._files.store_for(out),
+            allow_empty=allow_empty,
+            replace=False,
+        )
 
     def handover_validate(self, record: Given) -> Json:
         """Run the ten checks on a record, given as a path or an object."""
@@ -155,7 +164,7 @@ class Tools:
     ) -> str:
         """A record as the next agent's prompt. `later_input` is the next request, placed after it."""
         checked = self._files.record(record).require_valid(HandoverError)
-        return render_prompt(checked, later_input=later_input, presentation=presentation)
+        return _prompt(checked, later_input=later_input, presentation=presentation)
 
     def handover_hop(self, record: Given) -> Json:
         """The next hop's draft, with the record's entries copied.
@@ -167,32 +176,44 @@ class Tools:
 
     def handover_add(
         self,
-        kind: str,
-        text: str,
+        kind: str | None = None,
+        text: str | None = None,
         source: str | None = None,
         why: str | None = None,
         blocking: bool = False,
         draft: str | None = None,
+        supersedes: str | list[str] | None = None,
+        done: str | None = None,
+        always: bool = False,
     ) -> Json:
-        """Record one thing as the work goes. Give a user's rule in their exact words.
+        """Record one thing as the work goes. It comes back after a compaction, and in the next session.
 
-        `kind` is goal, prohibition, constraint, permission, decision, rejected_option, open_issue, promise,
-        next_action, status, test_state, artefact or unresolved_error. `source` is where it was said or seen.
-        `why` is a decision's reason, or a failed attempt's outcome. `draft` is a .json path; without it,
-        this session's draft in the inbox.
+        Give a user's rule in their exact words. `kind` is goal, prohibition, constraint, permission,
+        decision, rejected_option, open_issue, promise, next_action, status, test_state, artefact or
+        unresolved_error. `source` is where it was said or seen. `why` is a decision's reason, or a failed
+        attempt's outcome. `supersedes` is the id of what this replaces. `done`, without `kind` and `text`, is
+        the id of something that is finished or no longer holds. `always` keeps a user's rule for the whole
+        project, whatever the task. `draft` is a .json path; without it, this branch's draft in the inbox.
         """
-        addition = Addition(kind, text, source, why, blocking)
-        for secret in secrets_in(addition.item())[:1]:
+        change: Addition | Done
+        if done is not None and not (kind or text or supersedes):
+            change = Done(done, source, why)
+        elif done is None and kind is not None and text is not None:
+            replaced = (supersedes,) if isinstance(supersedes, str) else tuple(supersedes or ())
+            change = Addition(kind, text, source, why, blocking, replaced, always)
+        else:
+            raise HandoverError("give either `kind` and `text`, or `done`")
+        for secret in find_secrets("\n".join(filter(None, (text, source, why))))[:1]:
             raise HandoverError(f"that holds a secret ({secret.kind}): say where it is kept instead")
-        path = self._own_draft() if draft is None else self._files.to_write(draft)
-        task_id = self._root.name if draft is None else None
-        item = append(path, addition, load_config(self._root), task_id=task_id)
-        return {"id": item.id, "draft": self._files.shown(path)}
+        notices: list[str] = []
+        path = None if draft is None else self._files.to_write(draft)
+        item, path = append(path, change, load_config(self._root), root=self._root, tell=notices.append)
+        return {"id": item.id, "draft": self._files.shown(path), "notices": list(map(mask, notices))}
 
     def handover_note(self, handoff: Given | None = None, words: int = WORDS) -> str:
         """A short escalation note for a person, from a draft, record, note or chat.
 
-        Without `handoff`, from this session's draft.
+        Without `handoff`, from this branch's draft.
         """
         if words < 1:
             raise HandoverError("`words` must be 1 or more")
@@ -202,7 +223,8 @@ class Tools:
     def handover_audit(self, handoff: Given | None = None, source: str | None = None) -> Json:
         """What a handoff missed, weakened or invented, against the log that it was written from.
 
-        Without `handoff`, this session's draft. Without `source`, the latest agent log of this project.
+        `coverage` lists what is unsure, for you to compare yourself, and what could not be read.
+        Without `handoff`, this branch's draft. Without `source`, the latest agent log of this project.
         """
         from handover_tui.compare.audit import audit
 
@@ -213,36 +235,48 @@ class Tools:
             log = load(logs[0][1].path, pick="last", config=load_config(self._root))
         else:
             raise HandoverError("no agent log of this project was found: give `source`")
-        return {"source": log.name, **audit(draft, log).to_json()}
+        return {"source": log.name, **audit(draft, log, judge_for(load_config(self._root))).to_json()}
 
     def handover_resume(self, record: Given | None = None) -> Json:
         """A record's prompt, with what changed in the work tree since. Nothing in the record is run.
 
-        Without `record`, the project's latest that the user signed off or trusted. If `trusted` is false,
-        nobody on this machine has vouched for the record, whatever it says.
+        Without `record`, this branch's latest that the user signed off or trusted, and in `unreviewed` what
+        was added since. If `trusted` is false, nobody on this machine has vouched for the record.
         """
         from handover_tui.project.work_tree import drift
 
+        filed, branch, warnings = records.records_of(self._root), Branch(self._root), []
+        wanted = record is None and load_config(self._root).inject_added
+        added = [
+            {"id": item.id, "kind": item.label, "text": scrub(item.text), "why": scrub(item.why)}
+            for item in (additions_for(branch, filed).fresh if wanted else ())
+        ]
         if record is not None:
             checked = self._files.record(record).require_valid(HandoverError)
-        elif current := records.current(self._root, records.records_of(self._root)):
-            checked = records.checked(current)
         else:
-            raise HandoverError(
-                "this project has no open record that was signed off or trusted on this machine"
-            )
+            current = records.current(self._root, filed, branch)
+            warnings = records.cautions(self._root, current, filed)
+            if current is None and not added:
+                none = "this branch has no open record that was signed off or trusted on this machine"
+                raise HandoverError("\n".join([none, *warnings]))
+            if current is None:
+                nothing = {"trusted": False, "drifted": False, "drift": [], "prompt": ""}
+                return {**nothing, "unreviewed": added, "warnings": warnings}
+            checked = records.checked(current)
         found = drift(checked.record, self._root)
         return {
             "trusted": is_trusted(checked.report.payload_hash or ""),
             "drifted": found.drifted,
             "drift": found.changes,
-            "prompt": render_prompt(checked, drift=found.lines),
+            "prompt": _prompt(checked, drift=[*warnings, *found.lines]),
+            "unreviewed": added,
+            "warnings": warnings,
         }
 
     def handover_submit_for_review(self, draft: Given | None = None) -> Json:
         """Put a draft, note or chat in the inbox for a person to review. Don't wait for them.
 
-        Without `draft`, this session's. Returns what would block the sign-off, for you to mend if you can.
+        Without `draft`, this branch's. Returns what would block the sign-off, for you to mend if you can.
         """
         from handover_tui.review.summary import summarize
 
@@ -260,9 +294,72 @@ class Tools:
         return {"draft": self._files.shown(path), "status": "waiting for review", "blockers": list(blockers)}
 
     def _or_own(self, given: Given | None) -> Given:
-        if given is None and not self._own_draft().is_file():
-            raise HandoverError("this session has no draft yet: call handover_add, or name one")
-        return self._files.shown(self._own_draft()) if given is None else given
+        if given is not None:
+            return given
+        if not (path := branch_draft(self._root)).is_file():
+            raise HandoverError("this branch has no draft yet: call handover_add, or name one")
+        return self._files.shown(path)
+
+
+class PeerTools(Tools):
+    """The four tools that `handoverai` has too, with its keys in their results."""
+
+    def handover_write(
+        self,
+        draft: Given,
+        prior_record: Given | None = None,
+        allow_empty: bool = False,
+        out: str | None = None,
+    ) -> Json:
+        path = None if out is None else self._files.to_write(out)
+        written = self._write(draft, prior_record, allow_empty, path)
+        return {
+            "checks": written.checked.report.to_json(),
+            "record": json.loads(written.assembled.data),
+            "writer_report": api.writer_report(written),
+        }
+
+    def handover_validate(self, record: Given) -> Json:
+        report = super().handover_validate(record)
+        lines = [f"The ten checks: {'PASS' if report['ok'] else 'FAIL'}"]
+        for result in report["results"]:
+            lines.append(f"  [{'ok  ' if result['ok'] else 'FAIL'}] {result['check']}")
+            lines += [f"         {message}" for message in result["messages"]]
+        return {"ok": report["ok"], "report": report, "summary": "\n".join(lines)}
+
+    def handover_render(  # type: ignore[override]
+        self, record: Given, later_input: str | None = None, presentation: Presentation | None = None
+    ) -> Json:
+        checked = self._files.record(record).require_valid(HandoverError)
+        prompt, whole = _prompt(checked, later_input=later_input, presentation=presentation), checked.record
+        log = {
+            "chars": len(prompt),
+            "presentation": {block.block_id: presentation for block in whole.S_stat if presentation},
+            "sections": [
+                section.title for section in outline.sections(checked, outline.CarriedNote(checked))
+            ],
+            "transforms": [],
+        }
+        state = {
+            "active_exact_entries": sum(entry.active for entry in whole.entries),
+            "checks": checked.report.to_json(),
+            "hop_index": whole.task.hop_index,
+            "residuals_external": len(whole.S_residual.external),
+            "residuals_inline": len(whole.S_residual.inline),
+            "resolved_bytes": 0,
+            "stat_blocks": [block.block_id for block in whole.S_stat],
+            "task_id": whole.task.task_id,
+        }
+        return {"prompt": prompt, "render_log": log, "state": state}
+
+    def handover_hop(self, record: Given) -> Json:
+        draft = hops.next_hop(self._files.record(record))
+        note = "The entries were copied. Add only new entries and observations."
+        return {"draft": draft_to_json(draft), "note": note, "prior_record_hash": draft.prior_record_hash}
+
+
+def _prompt(checked: CheckedRecord, **options: Any) -> str:
+    return cleared(render_prompt(checked, **options), waivers_of(checked.record))
 
 
 def _unique() -> str:
@@ -295,11 +392,11 @@ def _refusing(tool: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def build_server(root: Path) -> MCPServer[Any]:
+def build_server(root: Path, *, as_peer: bool = False) -> MCPServer[Any]:
     server: MCPServer[Any] = MCPServer(
         "handover-tui", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
-    tools = Tools(root)
+    tools = PeerTools(root) if as_peer else Tools(root)
     for name in vars(Tools):
         if name.startswith("handover_"):
             tool = getattr(tools, name)

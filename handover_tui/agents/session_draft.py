@@ -1,112 +1,207 @@
-"""The draft that the hook keeps in the inbox for each session, made from the session's log."""
+"""The draft that the hook keeps in the inbox for each session, made from the session's log.
 
-import contextlib
+Each compaction, and the session's end, drafts the whole log again. What anyone else did to the draft in
+between is kept. The judge is always the offline one, since a hook must not wait for a model.
+"""
+
+from hashlib import sha256
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from handover_tui.judge.offline import OfflineJudge
+from handover_tui.project import records
 from handover_tui.project.agent_logs import Session, codex_log
 from handover_tui.project.appending import locked, save_document, was_added
+from handover_tui.project.branches import Branch
 from handover_tui.project.inbox import SUMMARY_AUDIT, TRANSCRIPT_KEY, File, prepared_inbox, project_inbox
-from handover_tui.record.draft import Draft, DraftObservation, draft_to_json, parse_draft, with_ids
-from handover_tui.record.reading import read_json
-from handover_tui.record.redaction import locate_secrets, redacted, without_secrets
+from handover_tui.record.draft import (
+    Draft,
+    DraftEntry,
+    DraftObservation,
+    IdMaker,
+    Item,
+    draft_to_json,
+    parse_draft,
+    with_ids,
+)
+from handover_tui.record.redaction import locate_secrets, redacted
 from handover_tui.sources import Source, load
-from handover_tui.system.config import load_config
-from handover_tui.system.errors import HandoverError
+from handover_tui.system.config import Config, load_config
+from handover_tui.system.errors import HandoverError, Tell
+from handover_tui.system.files import keep_copy, read_bytes
 from handover_tui.system.folders import safe_file_name
+from handover_tui.text.decoding import decode
 from handover_tui.text.display import counted, one_line
+from handover_tui.text.json_input import read_json
+from handover_tui.text.secrets import scrub
 
+if TYPE_CHECKING:
+    from handover_tui.compare.audit import Audit
+
+_DRAFTED_KEY = "_drafted"
+"""The key under which the draft lists what the log gave, so that other people's changes can be told apart."""
 _MOST_LOSSES_QUOTED = 12
 # Past this, the draft from a moment ago stands in, since a person is waiting.
 _LARGEST_READ_AGAIN = 8 << 20
 
 
-def _transcript(session: Session) -> Source:
-    path = session.log or (codex_log(session.id) if session.id else None)
+def save(session: Session, tell: Tell) -> None:
+    """Draft the session from its log."""
+    log = _transcript(session, load_config(session.root))
+    path = _save(session, log, log.draft, tell)
+    tell(f"drafted {path}: {counted(len(log.draft.exact), 'entry', 'entries')}")
+
+
+def audit_summary(session: Session, summary: str, tell: Tell) -> None:
+    """Draft the session, and note in the draft what the host's summary lost."""
+    from handover_tui.compare.audit import audit
+    from handover_tui.sources.notes import draft_note
+    from handover_tui.sources.turns import without_analysis
+
+    if not (summary := without_analysis(summary)).strip():
+        tell("the event holds no summary to audit")
+        return
+    config = load_config(session.root)
+    log, judge = _transcript(session, config), OfflineJudge(config.cues)
+    found = audit(draft_note(summary, "summary", None, config, judge).draft, log, judge)
+    path = _save(session, log, with_audit(log.draft, found), tell)
+    tell(f"{_verdict(found)}: see {path}")
+
+
+def read(session: Session) -> tuple[Draft, Path]:
+    """What the log gives, without its secrets, and the file in which all of it can be read."""
+    path = _draft_path(session)
+    # Only a session's id is a name that a cloned repository can't have guessed.
+    drafted = bool(session.id) and path.is_file()
+    log_path = _log_path(session)
+    log_file = File.at(log_path) if log_path else None
+    if drafted and (log_file is None or log_file.size > _LARGEST_READ_AGAIN):
+        draft, from_log = _saved(path)
+        own = draft.with_items([item for item in draft.items if _is_from_log(item, from_log)])
+        return redacted(own), log_file.path if log_file else path
+    log = _transcript(session, load_config(session.root))
+    return redacted(with_ids(log.draft)), log.path or Path(log.name)
+
+
+def with_audit(draft: Draft, found: "Audit") -> Draft:
+    """A log's draft, with what the audit of its summary found on the entries and in an observation."""
+    if not found.findings:
+        return draft
+    problems = {finding.text: finding.problem for finding in found.findings}
+    entries = [
+        entry.but(why=f"{problems[entry.text]} in the host's summary; {entry.why}")
+        if entry.text in problems
+        else entry
+        for entry in draft.exact
+    ]
+    findings = sorted(found.findings, key=lambda finding: not finding.blocking)
+    # Redacted before it is shortened, since half a secret is no longer recognised.
+    known = list(locate_secrets(draft))
+    lines = [
+        f"{finding.problem}: {one_line(scrub(finding.text, known), 120)}"
+        for finding in findings[:_MOST_LOSSES_QUOTED]
+    ]
+    if len(findings) > len(lines):
+        lines.append(f"and {len(findings) - len(lines)} more")
+    content = "\n".join([f"{_verdict(found)}.", *lines])
+    audit = DraftObservation(content=content, role=SUMMARY_AUDIT, source_ref="compaction summary")
+    return draft.but(exact=entries, observations=[*draft.observations, audit])
+
+
+def _verdict(found: "Audit") -> str:
+    return f"The host's summary lost {len(found.missing)} and weakened {len(found.weakened)}"
+
+
+def _log_path(session: Session) -> Path | None:
+    return session.log or (codex_log(session.id) if session.id else None)
+
+
+def _transcript(session: Session, config: Config) -> Source:
+    path = _log_path(session)
     if path is None:
         raise HandoverError("the event names no transcript")
     if not path.is_file():  # Reading a pipe could wait for ever.
         raise HandoverError(f"the transcript {path} is not a file")
-    source = load(path, pick="last", config=load_config(session.root))
+    source = load(path, pick="last", config=config, judge=OfflineJudge(config.cues))
     if source.conversation is None:
         raise HandoverError(f"the transcript {path} is not an agent's log")
     return source
 
 
 def _draft_path(session: Session) -> Path:
-    """One draft a session: each compaction rewrites it from the whole transcript."""
     name = session.id or (session.log.stem if session.log else "session")
     return project_inbox(session.root) / f"{safe_file_name(name)}.json"
 
 
-def _save(session: Session, log: Source, draft: Draft) -> Path:
+def task_id_in(root: Path) -> str:
+    """The task that a session works on, so that a branch's sessions make one chain."""
+    branch = Branch(root)
+    current = records.current(root, records.records_of(root), branch)
+    return current.task_id if current else branch.task_id
+
+
+def _save(session: Session, log: Source, draft: Draft, tell: Tell) -> Path:
     prepared_inbox(session.root)
     path = _draft_path(session)
     if path.is_symlink():
         raise HandoverError(f"{path} is a link: remove it")
-    # The agent may have been in a subfolder, and one project's sessions should make one chain.
-    draft = draft.but(task=draft.task.but(task_id=session.root.name or draft.task.task_id))
+    draft = redacted(with_ids(draft.but(task=draft.task.but(task_id=task_id_in(session.root)))))
+    from_log = {_mark(draft.task.goal), *map(_item_mark, draft.items)}
     with locked(path):
-        with contextlib.suppress(HandoverError):
-            draft = draft.with_items([*draft.items, *filter(was_added, parse_draft(read_json(path)).items)])
-        document = draft_to_json(redacted(with_ids(draft)))
-        save_document(path, {TRANSCRIPT_KEY: str(log.path), **document}, private=True)
+        if path.exists():
+            try:
+                old, earlier = _saved(path)
+            except HandoverError as error:
+                tell(f"kept the draft that can't be read as {keep_copy(path, read_bytes(path))}: {error}")
+            else:
+                draft, removed = _merged(draft, old, earlier)
+                from_log |= removed
+        header = {TRANSCRIPT_KEY: str(log.path), _DRAFTED_KEY: " ".join(sorted(from_log))}
+        save_document(path, {**header, **draft_to_json(draft)}, private=True)
     return path
 
 
-def save(session: Session) -> str:
-    """Draft the session from its log. Returns a line for the hook's log."""
-    log = _transcript(session)
-    return f"drafted {_save(session, log, log.draft)}: {counted(len(log.draft.exact), 'entry', 'entries')}"
+def _saved(path: Path) -> tuple[Draft, set[str] | None]:
+    """The draft, and the marks of what the log gave. The first release kept none."""
+    document = read_json(decode(read_bytes(path), path.name), path.name)
+    draft = parse_draft(document, path.name)
+    return draft, set(str(document[_DRAFTED_KEY]).split()) if _DRAFTED_KEY in document else None
 
 
-def audit_summary(session: Session, summary: str) -> str:
-    """Note in the draft what the host's summary lost. Returns a line for the hook's log."""
-    if not summary.strip():
-        return "the event holds no summary to audit"
-    from handover_tui.compare.audit import audit
-    from handover_tui.sources.notes import read_note
+def _mark(text: str) -> str:
+    return sha256(text.encode("utf-8", "replace")).hexdigest()[:10]
 
-    log = _transcript(session)
-    found = audit(read_note(summary, "summary", None, load_config(session.root)), log)
-    verdict = (
-        f"The host's summary lost {len(found.missing)} and weakened {len(found.weakened)} "
-        f"of the log's {counted(found.checked, 'entry', 'entries')}"
-    )
-    if found.unsupported:
-        verdict += f", and makes {counted(len(found.unsupported), 'claim')} that the log does not support"
-    lost = {finding.text: finding.problem for finding in (*found.missing, *found.weakened)}
-    entries = [
-        entry.but(why=f"{lost[entry.text]} in the host's summary; {entry.why}")
-        if entry.text in lost
-        else entry
-        for entry in log.draft.exact
+
+def _item_mark(item: Item) -> str:
+    facts = (item.kind, item.active, item.blocking) if isinstance(item, DraftEntry) else item.role
+    return _mark(f"{facts} {item.text}")
+
+
+def _is_from_log(item: Item, from_log: set[str] | None) -> bool:
+    return not was_added(item) and (from_log is None or _item_mark(item) in from_log)
+
+
+def _is_audit(item: Item) -> bool:
+    return isinstance(item, DraftObservation) and item.role == SUMMARY_AUDIT
+
+
+def _merged(new: Draft, old: Draft, from_log: set[str] | None) -> tuple[Draft, set[str]]:
+    """`new` with what others did to `old`, and the earlier marks that must be remembered."""
+    kept = [item for item in old.items if not _is_from_log(item, from_log)]
+    marks = (from_log or set()) - {_mark(old.task.goal), *map(_item_mark, old.items)}
+    ids = IdMaker(item.id for item in kept)
+    items = [
+        item if ids.reserve(item.id) else item.but(id=ids.make_for(item))
+        for item in new.items
+        if _item_mark(item) not in marks
     ]
-    notes = []
-    if findings := sorted(found.findings, key=lambda finding: not finding.blocking):
-        # Redacted before it is shortened, since half a secret is no longer recognised.
-        quoted = [DraftObservation(content=finding.text) for finding in findings[:_MOST_LOSSES_QUOTED]]
-        secrets = list(locate_secrets(log.draft.with_items([*log.draft.items, *quoted])))
-        lines = [
-            f"{finding.problem}: {one_line(without_secrets(quote, secrets).text, 120)}"
-            for finding, quote in zip(findings, quoted, strict=False)
-        ]
-        if len(findings) > len(lines):
-            lines.append(f"and {len(findings) - len(lines)} more")
-        content = "\n".join([f"{verdict}.", *lines])
-        notes = [DraftObservation(content=content, role=SUMMARY_AUDIT, source_ref="compaction summary")]
-    draft = log.draft.but(exact=entries, observations=[*log.draft.observations, *notes])
-    return f"{verdict}: see {_save(session, log, draft)}"
-
-
-def read(session: Session) -> tuple[Draft, Path]:
-    """The session's draft without its secrets, and the file in which all of it can be read."""
-    path = _draft_path(session)
-    # Only a session's id is a name that a cloned repository can't have guessed.
-    drafted = bool(session.id) and path.is_file()
-    log_file = File.at(session.log) if session.log else None
-    if drafted and (log_file is None or log_file.size > _LARGEST_READ_AGAIN):
-        draft = parse_draft(read_json(path))
-        own = draft.with_items([item for item in draft.items if not was_added(item)])
-        return redacted(own), log_file.path if log_file else path
-    log = _transcript(session)
-    return redacted(with_ids(log.draft)), log.path or Path(log.name)
+    if not any(map(_is_audit, items)):
+        audits = [item for item in old.items if _is_audit(item) and item not in kept]
+        items += [item if ids.reserve(item.id) else item.but(id=ids.make_for(item)) for item in audits]
+        marks |= set(map(_item_mark, audits))
+    merged = new.with_items([*items, *kept]).but(budget=old.budget)
+    if not old.review.goal_why and _mark(old.task.goal) not in (from_log or ()):
+        merged = merged.but(task=merged.task.but(goal=old.task.goal), review=merged.review.but(goal_why=""))
+    if retired := old.review.changes.get("retired"):
+        merged = merged.noting("retired", retired)
+    return redacted(merged) if kept or merged.task != new.task else merged, marks

@@ -3,6 +3,7 @@
 The text is edited in place, so that the rest of somebody's settings stays byte for byte.
 """
 
+import contextlib
 import json
 import re
 import tomllib
@@ -13,6 +14,12 @@ from handover_tui.system.errors import HandoverError
 
 NAME = "handover-tui"
 EMPTY_JSON = "{}\n"
+# Codex gives an MCP server no other variables than those that its table lists.
+_VARIABLES = [
+    "HANDOVER_HOME", "HANDOVER_OFFLINE", "HANDOVER_JUDGE", "HANDOVER_JUDGE_MODEL", "HANDOVER_JUDGE_KEY",
+    "HANDOVER_VOCAB_URL", "TIKTOKEN_CACHE_DIR", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME",
+    "CODEX_HOME", "CLAUDE_CONFIG_DIR",
+]  # fmt: skip
 _OUR_HOOK = re.compile(r"""(?:^|[\\/"'])handover-tui(?:\.exe)?["']? hook(?: [a-z-]+)?$""")
 
 
@@ -153,9 +160,17 @@ def _our_hooks(text: str) -> Iterator[tuple[str, int, int]]:
                     yield event, number, index
 
 
+def hook_commands(text: str) -> dict[str, str]:
+    """The command of our hook, for each event that has one."""
+    return {
+        event: _at(text, ["hooks", event, number, "hooks", index, "command"])
+        for event, number, index in _our_hooks(text)
+    }
+
+
 def with_hooks(text: str, command: str, timeouts: Mapping[str, int]) -> str:
     """A hook of ours that is there already stays as its owner left it."""
-    present = {event for event, _, _ in _our_hooks(text)}
+    present = hook_commands(text)
     for event, timeout in timeouts.items():
         if event not in present:
             text = _ensured(_ensured(text, ["hooks"], {}), ["hooks", event], [])
@@ -198,32 +213,46 @@ def _toml_servers(text: str) -> dict[str, Any]:
     return servers
 
 
-def _toml_table(text: str, program: object) -> str:
-    table = f'\n[mcp_servers.{NAME}]\ncommand = {json.dumps(program, ensure_ascii=False)}\nargs = ["mcp"]\n'
-    return table.replace("\n", "\r\n") if "\r\n" in text else table
+def our_server(text: str, *, is_json: bool) -> dict[str, Any] | None:
+    """Our MCP server's settings, if it is registered."""
+    servers = _parsed(text.strip() or "{}").get("mcpServers") if is_json else _toml_servers(text)
+    server = servers.get(NAME) if isinstance(servers, dict) else None
+    return server if isinstance(server, dict) else None
+
+
+def _toml_table(text: str, server: Mapping[str, object]) -> str:
+    lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in server.items()]
+    return ("\r\n" if "\r\n" in text else "\n").join(["", f"[mcp_servers.{NAME}]", *lines, ""])
 
 
 def with_toml_server(text: str, program: str) -> str:
-    if NAME in _toml_servers(text):
+    """A table of ours that is there already only gains the list of variables, if it lacks one."""
+    present = our_server(text, is_json=False)
+    if present and "env_vars" in present:
         return text
-    new = text + _toml_table(text, program) if text else _toml_table(text, program).lstrip()
-    try:
-        _toml_servers(new)
-    except HandoverError:  # `mcp_servers` is an inline table, which no later header may extend.
-        import tomlkit
+    server = {"command": program, "args": ["mcp"], "env_vars": _VARIABLES}
+    if present is None:
+        new = text + _toml_table(text, server) if text else _toml_table(text, server).lstrip()
+        with contextlib.suppress(HandoverError):  # No later header may extend an inline `mcp_servers`.
+            _toml_servers(new)
+            return new
+    import tomlkit
 
-        document: Any = tomlkit.parse(text)
-        document["mcp_servers"][NAME] = {"command": program, "args": ["mcp"]}
-        new = tomlkit.dumps(document)
-        _toml_servers(new)
+    document: Any = tomlkit.parse(text)
+    if present is None:
+        document["mcp_servers"][NAME] = server
+    else:
+        document["mcp_servers"][NAME]["env_vars"] = _VARIABLES
+    new = tomlkit.dumps(document)
+    _toml_servers(new)
     return new
 
 
 def without_toml_server(text: str) -> str:
-    if (server := _toml_servers(text).get(NAME)) is None:
+    if (server := our_server(text, is_json=False)) is None:
         return text
-    if isinstance(server, dict) and set(server) == {"command", "args"}:
-        table = _toml_table(text, str(server["command"]))
+    if set(server) <= {"command", "args", "env_vars"}:
+        table = _toml_table(text, server)
         if text.endswith(table):
             return text.removesuffix(table)
         if (bare := table.lstrip()) in text:

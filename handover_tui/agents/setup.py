@@ -19,10 +19,16 @@ from handover_tui.project.trust import project_state
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.files import is_private, read_bytes, write_atomic
 
-SKILL = Path(__file__).with_name("SKILL.md")
+PLUGIN = Path(__file__).with_name("plugin")
+SKILL = PLUGIN / "skills" / NAME / "SKILL.md"
 _SKILL_MARK = "<!-- Written by `handover-tui setup`"
+_SKILL_END = (
+    f"\n{_SKILL_MARK}, which replaces or removes this file. Delete this line to keep your edits. -->\n"
+)
 # The hook keeps its own time. The host's timeout is for when it can't even start.
 _START_SECONDS = 5
+# The most that Codex allows. The hook only starts a process, and returns.
+_END_SECONDS = 3
 
 Part = Literal["hooks", "skill", "MCP server"]
 
@@ -36,21 +42,33 @@ class Layout(NamedTuple):
     events: tuple[str, ...]
     next_step: str
 
+    @property
+    def skill(self) -> str:
+        return f"{self.skills}/{NAME}/SKILL.md"
+
+    @property
+    def timeouts(self) -> dict[str, int]:
+        return {
+            event: _END_SECONDS if event == "SessionEnd" else int(SECONDS[event]) + _START_SECONDS
+            for event in self.events
+        }
+
 
 LAYOUTS = {
     "claude-code": Layout(
         ".claude/settings.json",
         ".mcp.json",
         ".claude/skills",
-        ("SessionStart", "PreCompact", "PostCompact"),
-        "Start Claude Code anew, and approve the MCP server when it asks.",
+        ("SessionStart", "SubagentStart", "PreCompact", "PostCompact", "SessionEnd"),
+        "Start Claude Code anew in this folder, and approve the MCP server when it asks. So that it need "
+        "not ask at each call, allow mcp__handover-tui with /permissions.",
     ),
     # Codex's PostCompact carries no summary, so there would be nothing to audit.
     "codex": Layout(
         ".codex/hooks.json",
         ".codex/config.toml",
         ".agents/skills",
-        ("SessionStart", "PreCompact"),
+        ("SessionStart", "SubagentStart", "PreCompact", "SessionEnd"),
         "Start Codex anew, and trust the hooks with /hooks: until then it skips them.",
     ),
 }
@@ -73,7 +91,6 @@ class Installer:
     def __init__(self, root: Path, host: str) -> None:
         self.root, self.host, self.layout = root, host, LAYOUTS[host]
         self.notices: list[str] = []
-        self._skill = f"{self.layout.skills}/{NAME}/SKILL.md"
         self._memory = project_state(root) / f"setup-{host}.json"
         self._were_empty: dict[str, list[str]] = {}
         with contextlib.suppress(HandoverError, ValueError, TypeError):
@@ -83,15 +100,14 @@ class Installer:
         """Nothing is written yet, so that one unreadable file leaves all as they were."""
         layout, program = self.layout, self._program()
         quoted = f'"{program}"' if os.name == "nt" and " " in program else shlex.quote(program)
-        timeouts = {event: int(SECONDS[event]) + _START_SECONDS for event in layout.events}
         with_server = settings.with_json_server if _is_json(layout.servers) else settings.with_toml_server
         changes = [
             self._adding(
                 layout.hooks,
                 "hooks",
-                lambda text: settings.with_hooks(text, f"{quoted} hook {self.host}", timeouts),
+                lambda text: settings.with_hooks(text, f"{quoted} hook {self.host}", layout.timeouts),
             ),
-            self._skill_change(SKILL.read_text(encoding="utf-8")),
+            self._skill_change(SKILL.read_text(encoding="utf-8") + _SKILL_END),
         ]
         if find_spec("mcp"):
             return [
@@ -187,11 +203,11 @@ class Installer:
         return Change(name, what, before, None if emptied else after)
 
     def _skill_change(self, wanted: str | None) -> Change:
-        before = self._read(self._skill)
+        before = self._read(self.layout.skill)
         if before is not None and _SKILL_MARK not in before:
-            self.notices.append(f"{self._skill} is your own, and is left as it is.")
+            self.notices.append(f"{self.layout.skill} is your own, and is left as it is.")
             wanted = before
-        return Change(self._skill, "skill", before, wanted)
+        return Change(self.layout.skill, "skill", before, wanted)
 
 
 def _is_json(name: str) -> bool:

@@ -7,13 +7,16 @@ import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args
 
 import click
 
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.files import STDIN, is_same_file, write_atomic
 from handover_tui.text.display import json_visible, visible
+
+if TYPE_CHECKING:
+    from handover_tui.record.draft import Draft
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Section = Literal["Review", "Without the screen", "Across hops", "Statistics", "Agents", "Reference"]
@@ -76,6 +79,16 @@ def show_json(value: object, out: Path | None = None) -> None:
     _emit(json_visible(json.dumps(value, ensure_ascii=False, indent=2)) + "\n", out)
 
 
+def show_draft(draft: "Draft", out: Path | None) -> None:
+    """A draft is there to be edited, so a secret in it is pointed out and left in place."""
+    from handover_tui.record.draft import draft_to_text
+    from handover_tui.record.redaction import locate_secrets
+
+    show_json_text(draft_to_text(draft), out)
+    for secret, place in list(locate_secrets(draft).items())[:1]:
+        warn(f"{place} holds a secret ({secret.kind}), which must be redacted before the draft is sealed")
+
+
 def wants_json(as_json: bool) -> bool:
     """For commands that give a table on a terminal and JSON to a pipe."""
     return as_json or not sys.stdout.isatty()
@@ -87,9 +100,11 @@ def show_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     from rich.table import Table
     from rich.text import Text
 
+    from handover_tui.text.secrets import mask
+
     table = Table(*header, box=box.SIMPLE_HEAD, show_edge=False, show_header=any(header))
     for row in rows:
-        table.add_row(*(Text(visible(str(cell))) for cell in row))
+        table.add_row(*(Text(visible(mask(str(cell)))) for cell in row))
     Console().print(table)
 
 

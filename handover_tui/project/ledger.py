@@ -1,8 +1,8 @@
 """The ledger: which items of which drafts were added on this machine, and so may go back to an agent.
 
-A draft can come with a clone, so its own word counts for nothing. The ledger holds a fingerprint of each added
-item, and is sealed with a key from the user's state folder. It lies in the project's inbox, because an agent's
-sandbox lets it read that key but write only inside the project.
+A draft can come with a clone, so its own word counts for nothing. The ledger holds a fingerprint of each
+added item, and is sealed with a key from the user's state folder. It lies in the project's inbox, because
+an agent's sandbox lets it read that key but write only inside the project.
 
 Drafts are read here as plain JSON, which keeps the hook quick.
 """

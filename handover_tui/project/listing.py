@@ -10,7 +10,7 @@ from typing import Literal
 
 from handover_tui.project import records
 from handover_tui.project.agent_logs import latest_logs
-from handover_tui.project.inbox import File, files_in, project_inbox, waiting_in
+from handover_tui.project.inbox import File, files_in, is_done, project_inbox, waiting_in
 from handover_tui.project.records import Filed
 from handover_tui.project.trust import is_trusted
 from handover_tui.system.errors import HandoverError
@@ -74,7 +74,16 @@ class Place:
         return self.folder != project_inbox(self.root)
 
     def waiting(self) -> list[Listed]:
-        return [Listed(file, file.path.name) for file in waiting_in(self.folder)]
+        """With the project's records that can't be read, since those need a person too."""
+        damaged = [] if self.is_queue else records.unreadable_in(self.root)
+        return [
+            *(
+                Listed(file, records.place_in(self.root, file.path))
+                for file in damaged
+                if not is_done(file.path)
+            ),
+            *(Listed(file, file.path.name) for file in waiting_in(self.folder)),
+        ]
 
     def notes_and_logs(self) -> list[Listed]:
         if self.is_queue:

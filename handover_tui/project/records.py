@@ -355,6 +355,13 @@ def later_record(root: Path, draft: "Draft") -> Path | None:
     return hops[max(hops)] if hops and max(hops) >= draft.task.hop_index else None
 
 
+def refers_by_id(draft: "Draft") -> bool:
+    """Whether a draft file's ids mean those of an earlier hop. One that was read from a log has its own."""
+    if draft.prior_record_hash or any(entry.supersedes for entry in draft.exact):
+        return True
+    return not any(entry.state in ("suggested", "unsure") and entry.by != "agent" for entry in draft.exact)
+
+
 def linked_record(root: Path, draft: "Draft", beside: Path | None) -> "CheckedRecord | None":
     """The record that the draft says it continues, if that is in one of the usual places."""
     from handover_tui.record.reading import read_record

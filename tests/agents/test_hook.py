@@ -95,7 +95,7 @@ def test_garbage_exits_0_and_logs_the_cause_without_quoting_it(case):
 
 
 def test_a_crash_is_logged_by_its_place_and_not_by_its_words(monkeypatch):
-    monkeypatch.setattr(session_draft, "save", lambda _: {}["hunter-two"])
+    monkeypatch.setattr(session_draft, "save", lambda *_: {}["hunter-two"])
     assert context("PreCompact") == ""
     assert "KeyError at test_hook.py" in logged()
     assert "hunter-two" not in logged()

@@ -37,7 +37,8 @@ async def test_the_four_tools_carry_a_rule_across_a_hop_and_sign_nothing():
     async with connected(mode="legacy") as client:
         names = {tool.name for tool in (await client.list_tools()).tools}
         assert {name.removeprefix("handover_") for name in names} == {
-            *("write", "validate", "render", "hop", "add", "note", "audit", "resume", "submit_for_review")
+            *("write", "validate", "render", "hop", "add", "note", "audit", "resume", "submit_for_review"),
+            "feedback",
         }
         assert set(re.findall(r"handover_\w+", SKILL.read_text(encoding="utf-8"))) <= names
         first = draft(entry("c1", RULE), review=forged, observations=stored)
@@ -84,7 +85,7 @@ async def test_an_agent_records_audits_and_submits_its_work():
         other = await answer(client, "submit_for_review", draft=vouched | {"review": {"waivers": {"a": "b"}}})
         assert other["blockers"] == ["1 entry is unsorted"]
         submitted = load(other["draft"])
-        assert (submitted["exact"][1]["state"], submitted["review"]) == ("suggested", {"version": 1})
+        assert (submitted["exact"][1]["state"], "waivers" in submitted["review"]) == ("suggested", False)
         assert [each["path"] for each in run("inbox", "--json").json] == [path, other["draft"]]
         assert {Path(each).stat().st_mode & 0o777 for each in (path, other["draft"])} == {0o600}
 

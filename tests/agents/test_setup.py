@@ -59,6 +59,8 @@ def test_setup_twice_then_removing_leaves_every_byte_as_it_was(host, theirs):
         assert load(layout.hooks)["hooks"][name][-1]["hooks"][0]["command"] == f"handover-tui hook {host}"
     text = Path(layout.servers).read_text(encoding="utf-8")
     servers = tomllib.loads(text)["mcp_servers"] if host == "codex" else json.loads(text)["mcpServers"]
+    variables = servers["handover-tui"].pop("env_vars", [])
+    assert ("XDG_STATE_HOME" in variables) == (host == "codex")
     assert servers["handover-tui"] == {"command": "handover-tui", "args": ["mcp"]}
     assert installed[f"{layout.skills}/handover-tui/SKILL.md"].startswith(b"---\nname: handover-tui\n")
     assert (run("setup", host).code, tree()) == (0, installed)

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from handover_tui.agents.hook import log, log_path, run_hook
+from handover_tui.agents.hook import DETACHED, log, log_path, run_hook
 from handover_tui.cli.common import subcommand, warn
 from handover_tui.outputs.hosts import HOSTS
 from handover_tui.system.files import STDIN, read_bytes
@@ -20,11 +20,11 @@ def command(words: tuple[str, ...]) -> None:
     if sys.stdin is not None and sys.stdin.isatty():
         warn(f"this is for an agent host to run: see `handover-tui setup`. Its log is {log_path()}")
         return
-    if any(word not in HOSTS for word in words):
+    if any(word not in (*HOSTS, DETACHED) for word in words):
         log("hook", f"ignored arguments other than {' or '.join(HOSTS)}")
     # Text that fits Codex's limit, which is in bytes, fits the other too.
     host = next((HOSTS[word] for word in words if word in HOSTS), HOSTS["codex"])
-    outcome = run_hook(lambda: read_bytes(STDIN), host)
+    outcome = run_hook(lambda: read_bytes(STDIN), host, detached=DETACHED in words)
     try:
         sys.stdout.write(outcome.output)
         sys.stdout.flush()

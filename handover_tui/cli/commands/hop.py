@@ -6,12 +6,11 @@ from handover_tui.cli.common import (
     PATH,
     out_option,
     refuse_overwriting,
-    show_json_text,
+    show_draft,
     store_option,
     subcommand,
 )
 from handover_tui.record import hops
-from handover_tui.record.draft import draft_to_text
 from handover_tui.record.reading import read_record
 
 
@@ -24,4 +23,4 @@ def command(record: Path, fresh_start: bool, out: Path | None, store: Path | Non
     """Print the next hop's draft, with the exact part copied."""
     refuse_overwriting(out, record)
     draft = hops.next_hop(read_record(record, store))
-    show_json_text(draft_to_text(hops.fresh_start(draft) if fresh_start else draft), out)
+    show_draft(hops.fresh_start(draft) if fresh_start else draft, out)

@@ -6,13 +6,13 @@ from handover_tui.cli.common import (
     PATH,
     out_option,
     refuse_overwriting,
-    show_json_text,
+    show_draft,
     store_option,
     subcommand,
     warn,
 )
 from handover_tui.cli.inputs import input_options, load_input
-from handover_tui.record.draft import draft_to_text, with_ids
+from handover_tui.record.draft import with_ids
 
 
 @subcommand("import", "Without the screen", "import HANDOFF.md --out draft.json")
@@ -32,4 +32,4 @@ def command(
         warn(f"{source.name} was edited or damaged, so check this draft: {source.record.report.failures[0]}")
         failed = ", ".join(result.check for result in source.record.report.results if not result.ok)
         draft = draft.logging("reopened_invalid", f"failed {failed}", lossy=True)
-    show_json_text(draft_to_text(with_ids(draft)), out)
+    show_draft(with_ids(draft), out)

@@ -1,22 +1,32 @@
 import difflib
+import sys
 
 import click
 
 from handover_tui.agents.setup import LAYOUTS, Change, Installer
 from handover_tui.cli.common import show, subcommand
+from handover_tui.system.errors import HandoverError
 from handover_tui.system.folders import project_root
 from handover_tui.text.secrets import mask
 
 
-@subcommand("setup", "Agents", "setup claude-code --dry-run", "setup codex --remove")
-@click.argument("host", type=click.Choice(list(LAYOUTS)))
+@subcommand("setup", "Agents", "setup claude-code --dry-run", "setup codex --remove", "setup --check")
+@click.argument("host", type=click.Choice(list(LAYOUTS)), required=False)
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 @click.option("--remove", is_flag=True, help="Take out what setup put in.")
-def command(host: str, dry_run: bool, remove: bool) -> None:
+@click.option("--check", is_flag=True, help="Say what is installed and injected. Exits 3 on a fault.")
+def command(host: str | None, dry_run: bool, remove: bool, check: bool) -> None:
     """Install the hooks, the skill and the MCP server in this project.
 
     All other settings stay as they are, and it can be run twice.
     """
+    if check and (dry_run or remove):
+        raise HandoverError("--check changes nothing: leave --dry-run and --remove out")
+    if check:
+        _check(host)
+        return
+    if host is None:
+        raise HandoverError(f"name the host, {' or '.join(LAYOUTS)}, or pass --check")
     installer = Installer(project_root(), host)
     changes = installer.removing() if remove else installer.installing()
     if not dry_run:
@@ -32,6 +42,19 @@ def command(host: str, dry_run: bool, remove: bool) -> None:
         lines += _difference(change) if dry_run and change.what != "skill" else []
     next_step = [] if remove or dry_run else [installer.layout.next_step]
     show(mask("\n".join([*lines, *installer.notices, *next_step])))
+
+
+def _check(host: str | None) -> None:
+    from handover_tui.agents.diagnosis import diagnose
+
+    found = diagnose(root := project_root(), host)
+    marks = {"good": "✓", "note": "·", "wrong": "✗"}
+    show(mask("\n".join([f"In {root}:", *(f"{marks[fact.state]} {fact.text}" for fact in found.facts)])))
+    if found.context:
+        show(f"\nA session that starts here now is given this:\n\n{found.context}")
+    else:
+        show("\nA session that starts here now is given nothing.")
+    sys.exit(0 if found.ok else 3)
 
 
 def _difference(change: Change) -> list[str]:

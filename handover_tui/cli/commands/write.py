@@ -5,12 +5,10 @@ from typing import Any
 
 import click
 
-from handover_tui.api import write_record
+from handover_tui.api import write_record, writer_report
 from handover_tui.cli.common import PATH, out_option, refuse_overwriting, show_json_text, subcommand, warn
 from handover_tui.cli.drafting import Drafting, drafting_options
 from handover_tui.cli.inputs import settings
-from handover_tui.record.canonical import Json
-from handover_tui.record.writer import Written
 from handover_tui.system.files import STDIN
 
 
@@ -49,22 +47,8 @@ def command(
     if path is None:
         show_json_text(written.assembled.data.decode() + "\n")
     if report:
-        print(json.dumps(_report(written)), file=sys.stderr)
+        print(json.dumps(writer_report(written)), file=sys.stderr)
         return
     for step in written.record.writer.transforms:
         if step.lossy:
             warn(f"{step.op.replace('_', ' ')}: {step.note}")
-
-
-def _report(written: Written) -> Json:
-    record = written.record
-    return {
-        "budget": record.budget.to_json(),
-        "exact_size": record.budget.allocation.exact,
-        "stat_bits": sum(block.bits or 0 for block in record.S_stat),
-        "residual_bits": 8 * written.plan.part_bytes["residual"],
-        "residuals_admitted": [piece.json["id"] for piece in written.plan.pieces() if piece.place != "exact"],
-        "residuals_rejected": written.plan.left_out,
-        "refusals": [],
-        "transforms": [step.to_json() for step in record.writer.transforms],
-    }
