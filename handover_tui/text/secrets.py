@@ -141,6 +141,16 @@ _SHAPES = (
     ),
     _Shape("password", "sudo -s", r"""echo ["']?(?P<quoted>[^\s"']{4,128}+)["']? ?\| ?sudo -S"""),
     _Shape("password", r"auth=\(", r"""auth=\([^\n,]{1,64}+, ?["'](?P<quoted>[^\n"']{4,128}+)["']\)"""),
+    _Shape(
+        "password", "-securestring ", r"""-SecureString (?:-String )?["'](?P<quoted>[^\n"']{4,128}+)["']"""
+    ),
+    _Shape("password", "passphrase=", r"""(?mi)passphrase=(?P<quoted>\w[^\s"'=]*+(?: [a-z]++){2,12}+)$"""),
+    _Shape(
+        "password",
+        "mnemonic|seed phrase|recovery phrase",
+        r"""(?i:mnemonic|seed phrase|recovery phrase)(?: is|[*"']{0,2} ?[:=]\**) ?["'`]?"""
+        r"(?P<quoted>[a-z]{3,8}+(?: [a-z]{3,8}+){11,23})",
+    ),
     _Shape("password", "identified by", r"(?:IDENTIFIED BY|' identified by) '(?P<quoted>[^\n']{4,128}+)'"),
     _Shape("token", "bearer |: basic ", r"(?ai)(?:bearer|: basic) (?P<value>[\w.~+/=-]{16,}+)"),
 )
@@ -189,15 +199,17 @@ _PASSWORD = (
     "pass(?:word|wd|phrase|wort|code)|kennwort|wachtwoord|contraseña|senha|mot de passe|пароль|"
     "パスワード|密码|密碼|비밀번호"
 )
-_LABEL_WORD = rf"{_PASSWORD}|pass|pwd?|secret|token|key|credentials?|auth|cookie|sig(?<=[?&-]sig)(?:nature)?"
+_LABEL_WORD = (
+    rf"{_PASSWORD}|pass|pwd?|psk|salt|secret|token|key|credentials?|auth|cookie|sig(?<=[?&-]sig)(?:nature)?"
+)
 _LABEL = (
     rf"(?P<word>{_LABEL_WORD})(?:_(?:base|prod|production|staging|dev|test|live|old|new|\d))?(?:"
     r"""(?P<assigned>["'*`\\\]]{0,3}(?: \([^()\n]{1,30}\)\*{0,2})?(?::? (?:str|string) (?==))?"""
     r"[ \t]{0,8}(?:=>|:=|[:=：](?![:=]))(?:\*\*(?=\s))?[ \t]{0,8})"
     r"|(?P<cell>[*`]{0,2} {0,30}\| {0,30})"
     r"""|(?P<tag>>|" value=|["'], ?(?=["'][^\n"']{4,200}+["']\))|["']?\n {1,30}value: )"""
-    r"|(?P<said>(?: (?:for|of|on|to|für|de|del|do|da|du|para|от|для)(?: [^\s:=]{1,40}+){1,4}?)?"
-    r"(?:(?: (?:is|was|ist|lautet|es|é|est|è|to|[-–—→]))(?: (?:now|still|set to))?:? |: )"
+    r"|(?P<said>(?: (?:for|of|on|to|we|that|für|de|del|do|da|du|para|от|для)(?: [^\s:=]{1,40}+){1,4}?)?"
+    r"(?:(?: (?:is|was|used to be|ist|lautet|es|é|est|è|to|[-–—→]))(?: (?:now|still|set to))?:? |: )"
     r"| (?:has been|was) (?:changed|reset|set) to | ?[は是为는] ?)"
     r"|(?P<beside> ))"
 )
@@ -285,7 +297,8 @@ def _judged(text: str, label: re.Match[str], match: re.Match[str]) -> _Found | N
     if kind is None:
         real = False
     elif not sure:
-        real = link == "assigned" and _is_mixed(value) if kind == "password" else _is_token(value, label)
+        named = link == "assigned" or label["word"] == "pw"
+        real = named and _is_mixed(value) if kind == "password" else _is_token(value, label)
     elif link == "beside":
         literal = bool(re.fullmatch("'[^ ]+'", match[0])) and name.isupper()  # SQL
         real = (_is_mixed(value) or literal) if kind == "password" else _is_random(value) and len(value) >= 24
@@ -304,7 +317,7 @@ def _judged(text: str, label: re.Match[str], match: re.Match[str]) -> _Found | N
 
 def _kind_of(word: str, before: str, name: str) -> tuple[str | None, bool]:
     """The kind of secret that a label names, and whether the label is explicit."""
-    if re.fullmatch(_PASSWORD, word):
+    if word == "psk" or re.fullmatch(_PASSWORD, word):
         return "password", True
     lowered = before.lower()
     if word in ("pass", "pw", "pwd"):
@@ -342,7 +355,8 @@ def _spoken_words(text: str, start: int) -> str:
 
 def _logins(text: str, lowered: str) -> Iterator[_Found]:
     """A password that follows a user's name, or comes before its label."""
-    pair = r"(?:login|credentials|creds)(?:\**:\**| is| are| as)? `?[\w.@+-]{1,64}+`? ?/ ?`?(?P<value>[^\s`/]{6,64}+)(?!/)"
+    label = r"(?:login|credentials|creds)(?:\**:\**| is| are| as)?"
+    pair = rf"{label} `?[\w.@+-]{{1,64}}+`? ?/ ?`?(?P<value>[^\s`/]{{6,64}}+)(?!/)"
     before = r""" [`"']?(?P<value>[^\s`"']{6,64}+)[`"']? (?:as|is) (?:the|my|your) (?:\w+ )?password\b"""
     for hint, pattern in (("/", pair), (r"s (?:the|my|your) (?:\w+ )?password", before)):
         for match in re.finditer(pattern, lowered) if re.search(hint, lowered) else ():
@@ -374,7 +388,7 @@ def _in_columns(text: str) -> Iterator[_Found]:
             column = column + 1 if cell[2] == "|" else 0
 
 
-_DIGITS = r"(?:\d{3,4}[ -]\d{3,4}|\d(?:[ -]\d){3,7}|\d{3,8})(?![\w%/]|[.,:-]\d)"
+_DIGITS = r"(?:\d{3,4}[ -]\d{3,4}|\d\d(?: \d\d){1,3}|\d(?:[ -]\d){3,7}|\d{3,8})(?![\w%/]|[.,:-]\d)"
 _CODE_LABEL = (
     r"(?<![a-z])(?:(?P<pin>pin(?:[ -]?(?:code|number|nummer))?|geheimzahl|暗証番号|пин(?:-код)?)|"
     r"(?P<card>cv[vc]2?)|code(?= (?:that )?(?:you|u|i) (?:just )?(?:texted|sent|emailed|got|received))|"
@@ -400,7 +414,7 @@ def _codes(lowered: str) -> Iterator[_Found]:
     for match in re.finditer(_CODE_LABEL, lowered):
         kind = "PIN" if match["pin"] else "card code" if match["card"] else "one-time code"
         # "Pin" is also a verb, a pinned figure, and a leg of a chip.
-        doubtful = not re.fullmatch(r"\d{4,8}|\d(?:[ -]\d)+", match["first"]) or match["link"] == " to "
+        doubtful = not re.fullmatch(r"\d{4,8}|\d\d?(?:[ -]\d\d?)+", match["first"]) or match["link"] == " to "
         owned = re.search(r"(?:my|the|her|his|their) $", lowered[max(0, match.start() - 6) : match.start()])
         if match["pin"] and doubtful and not owned:
             continue

@@ -57,6 +57,11 @@ PLANTED = [
     ("ALTER USER 'kiln'@'%' IDENTIFIED BY '§';", "p0ts&pans"),
     ("requirepass §", "r3disRocks99"),
     ("requests.get(url, auth=('kiln', '§'))", "Tenmoku#41"),
+    ("ENCRYPTION_SALT=§", hexadecimal(32, 11)),
+    ("wpa_passphrase=§", "our home network"),
+    ('psk="§"', "CorrectHorse9"),
+    ("$login = ConvertTo-SecureString '§' -AsPlainText", "P0wer$hell"),
+    ("mnemonic: §", "glaze kiln otter lamp river stone cloud ember field grain honey ivory"),
     # Commands, headers and addresses
     ("kilnctl login --password=§", "{Br4ce}d!"),
     ("kilnctl login --user ines --password '§'", "two words9"),
@@ -101,7 +106,11 @@ PLANTED = [
     ("Le mot de passe : §", "Argile!42"),
     ("Пароль: §", "Glina_9090"),
     ("数据库密码是§，请保密", "Taoci@3344"),
+    ("ssh root@10.0.0.4 (pw §)", "r00tBox#2"),
+    ("The HMAC key we share with billing is §", hexadecimal(64, 9)),
     # Chats
+    ("PIN number: §", "20 48 91"),
+    ("my password used to be § but it stopped working", "Summer2023!"),
     ("sure, my PIN is §", "6093"),
     ("Account 55120, pin §", "7718"),
     ("The PIN on my card is §.", "2957"),
