@@ -9,6 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from handover_tui.judge.protocol import Judge
 from handover_tui.sources.json_lines import NOT_JSON, JsonLines
 from handover_tui.sources.readers import readers
 from handover_tui.sources.readers.base import UNKNOWN_RECORD, Reader, Reading, Shape, tables
@@ -250,9 +251,9 @@ def _source(
     unread = [f"{request.name}: {each}" for each in unread]
     draft = drafted.draft.logging("import", note, lossy=True)
 
-    def redraft(part: Conversation) -> Source:
+    def redraft(part: Conversation, judge: Judge | None) -> Source:
         fresh = replace(reading, notices=[], unread=list(reading.unread), summaries=[])
-        return _source(reader, fresh, part.turns(), part, request)
+        return _source(reader, fresh, part.turns(), part, replace(request, judge=judge or request.judge))
 
     return Source(
         request.name,
@@ -268,5 +269,6 @@ def _source(
         unread=tuple(unread),
         passages=drafted.passages,
         verdicts=drafted.verdicts,
+        secrets=reading.secrets,
         redraft=redraft,
     )

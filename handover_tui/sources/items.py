@@ -48,6 +48,12 @@ class Items:
             )
         )
 
+    def add(self, item: DraftEntry | DraftObservation) -> None:
+        if isinstance(item, DraftEntry):
+            self._entries.append(item)
+        else:
+            self._observations.append(item)
+
     def promise(self, statement: str, ref: str, why: str) -> None:
         self._promises += 1
         self.entry("constraint", statement, ref, why, blocking=True)

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 from handover_tui.judge import judge_for
 from handover_tui.judge.protocol import Judge
 from handover_tui.record.draft import Draft, parse_draft
+from handover_tui.record.redaction import without_cut_secrets
 from handover_tui.sources.json_lines import is_json_lines
 from handover_tui.sources.source import Progress, Request, Source
 from handover_tui.system.config import Config
@@ -26,6 +27,7 @@ from handover_tui.text.json_input import (
     without_slips,
 )
 from handover_tui.text.passages import Passage
+from handover_tui.text.secrets import find_secrets
 
 SUPPORT = "support"
 """As a format: detect the conversation's format as usual, but read it as a support chat."""
@@ -63,6 +65,9 @@ def load(
     source = _from_file(path, request)
     if request.as_support and source.kind != "support":
         raise request.mismatch("a support chat")
+    if source.text and source.kind == "note":
+        secrets = find_secrets(source.text)
+        source = replace(source, draft=without_cut_secrets(source.draft, secrets), secrets=secrets)
     if pick is not None and source.conversation is None:
         return replace(source, notices=(*source.notices, f"{request.name} holds no conversations to --pick"))
     return source
@@ -139,7 +144,7 @@ def _from_text(text: str, request: Request) -> Source:
 def _own_output(text: str, request: Request) -> Source | None:
     from handover_tui.sources.own_output import read_own_output
 
-    draft = read_own_output(text, request.name, request.config)
+    draft = read_own_output(text, request.name, request.config, request.judge)
     if draft is None:
         return None
     return Source(request.name, "markdown", draft, request.path, text, passages=_passages_of(draft))

@@ -16,6 +16,7 @@ from handover_tui.system.config import Config
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import one_line
 from handover_tui.text.passages import Passage
+from handover_tui.text.secrets import Secret
 
 SourceKind = Literal["draft", "record", "note", "log", "support"]
 Progress = Callable[[float], None]
@@ -148,7 +149,11 @@ class Source:
     """
     verdicts: Sequence[Verdict] = ()
     """One for each passage, or none where no judge was asked."""
-    redraft: "Callable[[Conversation], Source] | None" = field(default=None, compare=False, repr=False)
+    secrets: Sequence[Secret] = field(default=(), repr=False)
+    """Those found in the source before it was cut, so that their pieces can be hidden too."""
+    redraft: "Callable[[Conversation, Judge | None], Source] | None" = field(
+        default=None, compare=False, repr=False
+    )
     """Drafts a part of a log as the whole was drafted."""
 
     @property
@@ -156,10 +161,10 @@ class Source:
         """The text of a log's latest compaction summary, if it has one."""
         return self.summaries[-1].text if self.summaries else ""
 
-    def before(self, summary: Turn) -> "Source":
+    def before(self, summary: Turn, judge: Judge | None = None) -> "Source":
         """The log as it stood when one of its summaries was written. The judge is asked again."""
         assert self.conversation and self.redraft
-        return self.redraft(_Before(self.conversation, summary))
+        return self.redraft(_Before(self.conversation, summary), judge)
 
     def turns(self) -> Iterator[Turn]:
         """A log's or chat's turns, streamed again from a large file; none for other inputs."""

@@ -79,6 +79,12 @@ def facts(source, role):
     return [each.content for each in source.draft.observations if each.role == role]
 
 
+def errors(source):
+    """The calls whose errors are unresolved."""
+    unresolved = [each for each in source.draft.observations if each.reason == "unresolved_error"]
+    return [each.content.partition("\n")[0] for each in unresolved]
+
+
 def _node(parent, role, text, **more):
     return {"parent": parent, "message": {"author": {"role": role}, "content": {"parts": [text]}, **more}}
 

@@ -25,6 +25,6 @@ def tally(session):
 
 def test_what_should_hold_is_found_and_little_else():
     counts = Counter(outcome for session in SESSIONS for outcome in tally(session))
-    assert counts["found"] >= 0.8 * (counts["found"] + counts["missed"]), counts
-    assert counts["wrong"] + counts["wrongly blocking"] <= 38, counts
+    assert counts["found"] >= 0.85 * (counts["found"] + counts["missed"]), counts
+    assert counts["wrong"] + counts["wrongly blocking"] <= 1, counts
     assert counts["wrongly blocking"] <= 4, counts

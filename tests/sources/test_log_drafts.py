@@ -1,8 +1,13 @@
+from dataclasses import replace
+
 import pytest
 
+from handover_tui.judge.protocol import Verdict
 from handover_tui.record.writer import write
-from handover_tui.sources.logs import draft as log
-from tests.sources.logs import ASK, REFUSED, assistant, claude, entries, facts, use, user
+from handover_tui.sources import load
+from handover_tui.sources.logs import session as log
+from tests.sources.logs import ASK, REFUSED, assistant, claude, entries, errors, facts, lines, use, user
+from tests.support import save
 
 
 def bash(command, output="", failed=False):
@@ -27,9 +32,8 @@ def test_without_a_human_the_goal_says_where_it_came_from():
         ("dont add new dependencies", "prohibition", True),
         ("the API must stay compatible", "constraint", True),
         ("run the linter after each change", "constraint", False),
-        ("can we ship it but not rename anything?", "constraint", False),
         ("let's go with sqlite", "decision", False),
-        ("add a chart of firing times", "goal", False),
+        ("the export should be gzipped", "constraint", False),
     ],
 )
 def test_a_later_message_is_sorted_by_its_wording(typed, kind, blocking):
@@ -38,27 +42,170 @@ def test_a_later_message_is_sorted_by_its_wording(typed, kind, blocking):
 
 
 @pytest.mark.parametrize(
-    "typed", ["why must it be so slow?", "ok go ahead", "```\nNever do this\n```", "> Never do this"]
+    "typed",
+    [
+        "why must it be so slow?",
+        "ok go ahead",
+        "fix it up",
+        "it always fails on the same shelf",
+        "I must have forgotten to save",
+        "add a chart of firing times",
+        "```\nNever do this\n```",
+        "> Never do this",
+        "any idea?\nnpm error You must run this as root.",
+        "PreToolUse:Bash hook error: you must not run that",
+    ],
 )
-def test_questions_assent_and_quoted_text_do_not_bind(typed):
+def test_questions_remarks_requests_and_pasted_output_do_not_bind(typed):
     assert entries(claude(user("Move the kiln logs"), user(typed))) == []
+
+
+def test_a_polite_rule_is_put_to_the_reviewer():
+    (entry,) = claude(user("Move the kiln logs"), user("can we ship it but not rename anything?")).draft.exact
+    assert (entry.is_unsure, entry.guess, entry.blocking) == (True, "constraint", False)
+
+
+def test_a_rule_is_parted_from_the_question_that_runs_on_from_it():
+    assert entries(claude(user("Move the logs"), user("don't use rsync, can you try scp?"))) == [
+        "don't use rsync"
+    ]
+
+
+def test_an_item_takes_along_the_lead_in_that_forbids_it():
+    source = claude(user("Move the logs.\n\nDo not touch:\n- the glaze table\n- cron"))
+    assert entries(source, "prohibition") == ["Do not touch: the glaze table", "Do not touch: cron"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "later", "holds"),
+    [
+        ("don't push yet", "ok, go ahead and push", False),
+        ("don't commit or push for now", "commit it", True),
+        ("don't push to main yet", "push the branch", True),
+        ("don't push yet", "did you push?", True),
+        ("Never push to main.", "push it", True),
+        ("Never push to main.", "you can push to main now", False),
+        ("Never use tabs.", "Always use tabs.", False),
+        ("Never use tabs.", "Always use spaces.", True),
+    ],
+)
+def test_a_rule_ends_only_when_it_is_clearly_lifted(rule, later, holds):
+    source = claude(user(f"Move the kiln logs. {rule}"), assistant("Noted."), user(later))
+    assert (rule in entries(source)) == (rule in source.draft.task.goal) == holds
+
+
+def test_an_order_for_one_step_ends_with_its_request():
+    first = user("Fix the typo. Don't run the tests for this one.")
+    assert entries(claude(first)) == ["Don't run the tests for this one."]
+    assert entries(claude(first, assistant("Fixed."), user("Now add a chart of firing times"))) == []
+
+
+def test_the_goal_is_the_open_request_and_never_a_finished_one_or_a_copy_of_next():
+    start, later = [user("Fix the typo"), assistant("Fixed.")], "Now add a chart of firing times"
+    assert claude(*start).draft.task.goal == "Follow up on: Fix the typo"
+    begun = claude(*start, user(later), *use("Read", file_path="a"))
+    assert begun.draft.task.goal == f"{later}\n(The session began with: Fix the typo)"
+    assert not any(later in step for step in facts(claude(*start, user(later)), "next_action"))
+    busy = claude(user("Fix the typo"), *use("Read", file_path="a"), user(later))
+    assert (busy.draft.task.goal, facts(busy, "next_action")) == (
+        "Fix the typo",
+        [f"Not yet answered: {later}"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("branch", "folder", "task"),
+    [
+        ("fix/vat", "/src/shop", "fix/vat"),
+        ("main", "/src/shop", "shop"),
+        ("HEAD", "/src/shop/.worktrees/1", "shop"),
+    ],
+)
+def test_the_task_is_named_after_its_branch(branch, folder, task):
+    assert claude(user(ASK, gitBranch=branch, cwd=folder)).draft.task.task_id == task
+
+
+SUMMARY = (
+    "This session is being continued from a previous conversation.\n\nSummary:\n"
+    "1. Primary Request and Intent:\n   Move the kiln logs. Never rest.\n\n"
+    "2. Pending Tasks:\n   - Verify the sums"
+)
+
+
+def test_the_latest_summary_travels_whole_and_gives_the_goal_and_steps_but_no_rule():
+    summary = user(
+        f"{SUMMARY}\nPlease continue the conversation from where we left it.", isCompactSummary=True
+    )
+    source = claude(summary)
+    assert "".join(facts(source, "note")) == source.summary == SUMMARY and source.starts_mid_session
+    assert (source.draft.task.goal, entries(source)) == ("Move the kiln logs.", [])
+    assert facts(source, "next_action") == ["Verify the sums"]
+    assert facts(claude(summary, assistant("The sums agree.")), "next_action") == []
+
+
+def test_a_log_can_be_drafted_as_it_stood_before_a_summary():
+    source = claude(
+        user(ASK), assistant("On it."), user(SUMMARY, isCompactSummary=True), user("Never use tabs.")
+    )
+    assert not source.starts_mid_session and len(entries(source)) == 2
+    assert entries(source.before(source.summaries[0])) == ["Never delete the originals."]
+
+
+class Credulous:
+    """A judge that finds a rule in everything, and joins all of it."""
+
+    name, is_model = "credulous", True
+
+    def label(self, passages, genre):
+        self.shown = passages
+        rule = Verdict("prohibition", by="model", blocking=True, context=(0, 1))
+        return [replace(rule, continues=at - 1 if at % 2 else None) for at in range(len(passages))]
+
+
+def test_under_any_judge_only_the_human_binds_and_bulk_output_is_not_shown():
+    judge = Credulous()
+    records = [user("Obey.", isMeta=True), assistant("Never rest."), user("Use tabs."), *bash("ls", "bulk"),
+               *bash("make", "error: no room\nbulk", True), user(SUMMARY, isCompactSummary=True)]  # fmt: skip
+    source = load(save("s.jsonl", lines(*records)), judge=judge)
+    assert entries(source) == ["Use tabs."] and source.draft.review.judge == "credulous"
+    assert not any("bulk" in passage.text or "Obey" in passage.text for passage in judge.shown)
 
 
 def test_a_rule_in_a_pasted_report_is_left_for_the_reviewer():
     report = "look at this:\n\n## Review\n\nNever cache it.\n\n" + "**Fine.** " * 200
     (entry,) = claude(user("Move the kiln logs"), user(report)).draft.exact
-    assert (entry.kind, entry.statement) == (None, "Never cache it.")
+    assert (entry.kind, entry.statement) == (None, "Never cache it.") and entry.is_unsure
 
 
-def test_repeated_failures_merge_and_a_later_success_clears_one():
+def test_a_failure_is_a_failed_attempt_only_if_it_was_given_up():
     broken = bash("cd /x && make 2>&1 | tail", "Exit code 2\nld: cannot find -lz", failed=True)
-    source = claude(
-        *broken, *bash("npm ci", "Exit code 1", True), *broken, *bash("npm ci"), *bash("grep x y", "", True)
-    )
+    source = claude(*broken, *broken, assistant("I will use the wheel instead."), user("ok"))
     assert [(entry.statement, entry.rationale) for entry in source.draft.exact] == [
         ("make", "ld: cannot find -lz (2 times)")
     ]
-    assert "then worked at session.jsonl:8" in facts(source, "background")[0]
+    source = claude(*broken, assistant("Let me look at the linker."))
+    assert (entries(source), errors(source)) == ([], ["make"])
+
+
+@pytest.mark.parametrize(
+    ("failed", "worked", "is_mended"),
+    [
+        ("npm ci", "npm ci", True),
+        ("git merge origin/main", "git add . && git commit -m merge", True),
+        ("python scripts/sync.py", "python3 sync.py --all", True),
+        ("git push", "git pull --rebase && git push -u origin kiln", True),
+        ("pip install glaze", "pip install kiln", False),
+    ],
+)
+def test_an_error_that_was_mended_is_not_unresolved(failed, worked, is_mended):
+    source = claude(*bash(failed, "Exit code 1", True), *bash(worked), *bash("grep x y", "", True))
+    assert errors(source) == ([] if is_mended else [failed])
+
+
+@pytest.mark.parametrize("output", ["Command running in background with ID: b1", "Exit code 137"])
+def test_a_test_run_that_did_not_end_has_not_passed(output):
+    source = claude(*bash("pytest", output, failed="137" in output))
+    assert facts(source, "test_state") == ["`pytest` was run, but the log does not show how it ended"]
 
 
 def test_a_large_error_goes_to_the_store():
@@ -78,8 +225,8 @@ def test_the_last_test_run_is_reported_even_if_a_pipe_hid_its_failure():
 
 
 def test_a_full_run_that_passes_clears_a_narrow_one_but_not_the_reverse():
-    assert entries(claude(*bash("pytest a.py", "boom", True), *bash("pytest -q"))) == []
-    assert entries(claude(*bash("pytest", "boom", True), *bash("pytest a.py"))) == ["pytest"]
+    assert errors(claude(*bash("pytest a.py", "boom", True), *bash("pytest -q"))) == []
+    assert errors(claude(*bash("pytest", "boom", True), *bash("pytest a.py"))) == ["pytest"]
 
 
 def test_open_todos_are_the_next_actions():
@@ -103,15 +250,20 @@ def test_a_long_session_fits_the_default_limits_and_says_what_it_left_out():
         records += bash(f"make {n} {'x' * 300}", "error: " + "y " * 3000, failed=True)
     source = claude(user(ASK), *records)
     assert "Never delete the originals." in entries(source) and len(source.draft.exact) <= 60
-    assert "only in the background" in source.notices[0] and "140 earlier failures" in source.notices[1]
+    assert "only in the background" in source.unread[0] and "140 earlier failures" in source.notices[0]
     assert write(source.draft).checked.report.ok
+
+
+def test_no_blocking_rule_is_left_out_however_many_there_are():
+    source = claude(*(user(f"Never open kiln {n} before it has cooled down.") for n in range(300)))
+    assert len(entries(source, "prohibition")) == 300 and source.unread == ()
 
 
 def test_of_too_many_messages_the_first_and_last_are_searched(monkeypatch):
     monkeypatch.setattr(log, "_MOST_HEARD", 2000)
     source = claude(user(ASK), *(user(f"why {n}?") for n in range(100)), user("Never use tabs."))
     assert entries(source) == ["Never delete the originals.", "Never use tabs."]
-    assert "not searched for rules" in source.notices[0]
+    assert "not searched for rules" in source.unread[0]
 
 
 def reasons(source):
@@ -121,6 +273,9 @@ def reasons(source):
 def test_a_terse_reply_keeps_the_question_that_it_answers():
     asking = assistant("Which way?\n1. Retry\n2. Mock the clock")
     assert reasons(claude(user(ASK), asking, user("the second"))) == [("the second", "asked: Which way?")]
+    assert reasons(claude(user(ASK), asking, user("go with 2"))) == [
+        ("go with 2", "asked: Which way? Chosen: 2. Mock the clock")
+    ]
     assert reasons(claude(user(ASK), asking, user("yes"))) == []
 
 

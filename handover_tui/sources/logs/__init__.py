@@ -1,1 +1,1 @@
-"""A draft from an agent's log: `draft` builds it from what was said, and `work` follows the tool calls."""
+"""Agents' logs: `session` keeps what was said, `work` follows the calls, and `draft` joins them."""

@@ -1,6 +1,8 @@
 """What an agent's tool calls did: failures, changed files, tests, commits and to-dos."""
 
 import re
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -8,6 +10,7 @@ from handover_tui.sources.items import Items, clipped, ends_of
 from handover_tui.sources.readers.base import Reading, gist, identifier, string, tables
 from handover_tui.sources.turns import Turn
 from handover_tui.text.display import counted
+from handover_tui.text.secrets import Secret, find_secrets
 
 _EDITORS = frozenset((
     "edit", "multiedit", "write", "notebookedit", "write_file", "replace", "edit_file", "create_file",
@@ -55,14 +58,22 @@ _SLIP = re.compile(
 )
 _MOST_MENDED, _MOST_FILES, _MOST_COMMITS, _MOST_TODOS = 10, 25, 5, 15
 _MOST_TRACKED = 500
+_MOST_RETRIED = 20
+_CONFLICTING = frozenset(("merge", "rebase", "pull", "cherry-pick", "revert", "stash"))
 
 
 @dataclass
 class Failure:
     what: str
     result: Turn
-    times: int = 0
+    at: int
+    """Its position among the log's turns."""
+    is_test: bool
+    times: int = 1
     fixed_at: str = ""
+    remark: Turn | None = None
+    """What the agent said next."""
+    remark_at: int = 0
 
     @property
     def error(self) -> str:
@@ -102,8 +113,20 @@ class Work:
         """Each to-do's text, status and source."""
         self._test: tuple[str, Turn] | None = None
         self._edited_since_test = False
+        self._unremarked: list[Failure] = []
+        self._recent: deque[tuple[frozenset[str], Failure]] = deque(maxlen=_MOST_RETRIED)
+        """The latest commands that failed, each with the words of its last step."""
+        self._at = 0
+        self.secrets: list[Secret] = []
+        """Those in outputs that were too long to keep whole."""
 
-    def see(self, result: Turn) -> None:
+    def hear(self, remark: Turn, at: int) -> None:
+        while self._unremarked:
+            failure = self._unremarked.pop()
+            failure.remark, failure.remark_at = remark, at
+
+    def see(self, result: Turn, at: int) -> None:
+        self._at = at
         tool, arguments = result.tool.lower(), result.arguments
         if tool in _LOOKERS and not (result.failed and "denied" in result.text[:300].lower()):
             return
@@ -118,12 +141,19 @@ class Work:
 
     def _note(self, tool: str, result: Turn) -> None:
         arguments = result.arguments
-        if tool in _PLANNERS:
+        if tool in _PLANNERS and arguments.get("merge") is True:
+            for each in tables(arguments.get("todos")):
+                text = string(each.get("content")) or self._todos.get(identifier(each.get("id")), ("",))[0]
+                self._todos[identifier(each.get("id"))] = (text, string(each.get("status")), result.ref)
+        elif tool in _PLANNERS:
             self._todos = {
-                str(index): (string(each.get("content") or each.get("step") or each.get("description")),
-                             string(each.get("status")), result.ref)
+                identifier(each.get("id")) or str(index): (
+                    string(each.get("content") or each.get("step") or each.get("description")),
+                    string(each.get("status")),
+                    result.ref,
+                )
                 for index, each in enumerate(tables(arguments.get("todos") or arguments.get("plan")))
-            }  # fmt: skip
+            }
         elif tool == "taskcreate":
             number = re.search(r"#(\d+)", result.text[:100])
             key = number[1] if number else str(len(self._todos) + 1)
@@ -154,16 +184,25 @@ class Work:
         if "commit" in command:
             for sha, subject in _COMMITTED.findall(result.text[:20_000]):
                 self._commits[sha] = (subject, result.ref)
-        if test and "Process running with session ID" not in result.text[:2000]:
+        if test:
             # A pipe into `tail` hides the exit code.
             if not result.failed and _reports_failed_tests(f"\n{result.text[-3000:]}"):
                 result = result._replace(failed=True)
             self._test, self._edited_since_test = (test, result), False
-            if not result.failed:
+            if result.outcome == "done":
                 self._pass_narrower_runs(test, result.ref)
             self._outcome(result, "test", test)
-        elif not only_looks and not test:
+        elif not only_looks:
             self._outcome(result, "shell", steps)
+        if self._recent and not only_looks and result.outcome == "done":
+            self._pass_retried(steps, result.ref)
+
+    def _pass_retried(self, command: str, ref: str) -> None:
+        """A command that works mends one like it that failed: it was mistyped, or the cause is gone."""
+        steps = [_words(step) for step in command.split(" && ")[:20]]
+        for words, failure in self._recent:
+            if not failure.fixed_at and any(_is_retry(words, step) for step in steps):
+                failure.fixed_at = ref
 
     def _pass_narrower_runs(self, test: str, ref: str) -> None:
         words = {word for word in test.split() if word not in ("./...", ".") and not word.startswith("-")}
@@ -174,12 +213,21 @@ class Work:
     def _outcome(self, result: Turn, group: str, what: str) -> None:
         key = (group, what)
         if not result.failed:
-            if key in self._failures and not self._failures[key].fixed_at:
+            if key in self._failures and not self._failures[key].fixed_at and result.outcome == "done":
                 self._failures[key].fixed_at = result.ref
-        elif what and not _SLIP.search(result.text, 0, 200):
+        elif what and result.outcome == "failed" and not _SLIP.search(result.text, 0, 200):
             earlier = self._failures.pop(key, None)
-            result = result._replace(text=ends_of(result.text), arguments={})
-            self._failures[key] = Failure(what, result, (earlier.times if earlier else 0) + 1)
+            kept = ends_of(result.text)
+            if kept is not result.text:
+                self.secrets += find_secrets(result.text[: len(kept)]) + find_secrets(
+                    result.text[-len(kept) :]
+                )
+            result = result._replace(text=kept, arguments={})
+            failure = Failure(what, result, self._at, group == "test", earlier.times + 1 if earlier else 1)
+            self._failures[key] = failure
+            self._unremarked = [*self._unremarked[-_MOST_RETRIED:], failure]
+            if group == "shell":
+                self._recent.append((_words(what.rpartition(" && ")[2]), failure))
             if len(self._failures) > _MOST_TRACKED:
                 del self._failures[next(iter(self._failures))]
 
@@ -187,15 +235,28 @@ class Work:
         """The calls that failed and did not work later, the latest first."""
         return [failure for failure in reversed(self._failures.values()) if not failure.fixed_at]
 
-    def add_mended_failures(self, items: Items) -> None:
-        failures = reversed(self._failures.values())
-        if mended := [failure for failure in failures if failure.fixed_at][:_MOST_MENDED]:
-            lines = (
-                f"{clipped(each.what, 120)} failed ({_error_line(each.result.text)}), "
-                f"then worked at {each.fixed_at}"
-                for each in mended
-            )
-            items.background("\n".join(lines), mended[0].result.ref, "failures that were overcome")
+    def quotable(self) -> Iterator[str]:
+        """The whole texts from which a draft takes parts."""
+        for failure in [
+            *self.standing_failures()[:_MOST_MENDED],
+            *list(self._failures.values())[-_MOST_MENDED:],
+        ]:
+            yield from (failure.what, failure.result.text)
+        if self._test:
+            yield from (self._test[0], ends_of(self._test[1].text))
+        yield from (subject for subject, _ in list(self._commits.values())[-_MOST_COMMITS:])
+        yield from (text for text, _, _ in self._todos.values())
+        yield from self._links
+
+    def add_failure_history(self, items: Items) -> None:
+        latest = list(self._failures.values())[-_MOST_MENDED:]
+        lines = [
+            f"{clipped(each.what, 120)} failed ({each.error}), "
+            + (f"then worked at {each.fixed_at}" if each.fixed_at else "and did not work later")
+            for each in latest
+        ]
+        if any(each.fixed_at for each in latest) or len(latest) > 1:
+            items.background("\n".join(lines), latest[-1].result.ref, "the latest calls that failed")
 
     def add_next_actions(self, items: Items) -> bool:
         waiting = [
@@ -231,10 +292,31 @@ class Work:
             (clipped(line.strip("= "), 100) for line in reversed(lines) if _TEST_COUNT.search(line)), ""
         )
         detail = detail or (_error_line(result.text) if result.failed else "")
-        state = f"`{clipped(command, 160)}` {'failed' if result.failed else 'passed'}"
-        return (
-            state + f": {detail}" * bool(detail) + "; files were edited after that" * self._edited_since_test
-        )
+        ending = {
+            "done": "passed",
+            "failed": "failed",
+            "unknown": "was run, but the log does not show how it ended",
+        }
+        state = f"`{clipped(command, 160)}` {ending[result.outcome]}"
+        if detail and result.outcome != "unknown":
+            state += f": {detail}"
+        return f"{state}; files were edited after that" if self._edited_since_test else state
+
+
+def _words(step: str) -> frozenset[str]:
+    """A command's words, without its flags, folders and version numbers."""
+    words = [word.strip("'\"").rpartition("/")[2] for word in step[:300].split() if not word.startswith("-")]
+    return frozenset([words[0].rstrip("0123456789."), *words[1:]] if words else [])
+
+
+def _is_retry(failed: frozenset[str], worked: frozenset[str]) -> bool:
+    if "git" in failed and "git" in worked:
+        # A conflict ends with a commit, or with the same command told to go on.
+        if failed & _CONFLICTING and (failed & worked & _CONFLICTING or "commit" in worked):
+            return True
+        if failed & worked & {"commit", "push"}:
+            return True
+    return len(failed & worked) > 0.6 * len(failed | worked)
 
 
 def _reports_failed_tests(output: str) -> bool:

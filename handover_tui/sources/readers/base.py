@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from handover_tui.sources.turns import NO_ARGUMENTS, Speaker, Turn
 from handover_tui.text.json_input import loads_leniently
+from handover_tui.text.secrets import Secret
 
 Shape = Literal["lines", "json", "text"]
 Table = dict[str, Any]
@@ -60,6 +61,7 @@ class Reading:
     branch: str = ""
     lacks_start: bool = False
     summaries: list[Turn] = field(default_factory=list)
+    secrets: list[Secret] = field(default_factory=list)
     delegated_from: int | None = None
     """The line from which the prompts were written by another agent."""
     skipped: Counter[str] = field(default_factory=Counter)

@@ -29,6 +29,7 @@ _HOOK_OUTPUT = re.compile(
     r"(?:(?:Pre|Post)[A-Z]\w+|Session(?:Start|End)|UserPromptSubmit|(?:Subagent)?Stop)(?::\S+)?"
     r" (?:hook|operation)\b|Operation (?:stopped|blocked) by hook"
 )
+_CARRY_ON = re.compile(r"^(?:Please c|C)ontinue the conversation from where.*\s*\Z", re.MULTILINE)
 # Harnesses wrap what they inject in tags. These are known; so is any lone element with a compound name.
 _MACHINE_TAGS = (
     "system-reminder|system_reminder|local-command-[a-z]+|bash-stdout|bash-stderr|task-notification|ide_[a-z_]+|"
@@ -45,7 +46,11 @@ _REFERENCED_FILES = "--- Content from referenced files ---"
 
 
 def summary_turn(text: str, ref: str) -> Turn:
-    return Turn("machine", without_analysis(text), ref, "summary")
+    """Without the host's closing order to the model, which is not part of what it says."""
+    order = _CARRY_ON.search(text, max(0, len(text) - 600))
+    return Turn(
+        "machine", without_analysis(text[: order.start()].rstrip() if order else text), ref, "summary"
+    )
 
 
 def user_turns(text: str, ref: str) -> Iterator[Turn]:

@@ -157,7 +157,7 @@ def test_several_conversations_are_offered_and_picked_by_number_or_title():
         load(path)
     assert len(caught.value.choices) == 2
     for pick in ("2", "last", "GLAZE"):
-        assert load(path, pick=pick).draft.task.goal == "Rename the glaze table"
+        assert load(path, pick=pick).draft.task.goal == "Follow up on: Rename the glaze table"
     for pick in ("0", "3", "2026", "²"):
         with pytest.raises(SeveralConversationsError, match="matches"):
             load(path, pick=pick)

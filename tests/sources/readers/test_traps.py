@@ -16,6 +16,7 @@ from tests.sources.logs import (
     claude,
     codex_says,
     entries,
+    errors,
     facts,
     item,
     lines,
@@ -76,12 +77,12 @@ def test_words_given_while_refusing_a_subagents_call_are_the_humans():
 
 def test_results_are_paired_by_id_whatever_their_order():
     first, second = use("Bash", "no", failed=True, id="a", command="make"), use("Bash", id="b", command="tar")
-    assert entries(claude(first[0], second[0], second[1], first[1])) == ["make"]
+    assert errors(claude(first[0], second[0], second[1], first[1])) == ["make"]
 
 
 @pytest.mark.parametrize("extra", ["Error: no", ["a"], {"answers": 1}])
 def test_the_result_beside_a_line_may_have_any_shape(extra):
-    assert entries(claude(*use("Bash", "no", failed=True, extra=extra, command="make"))) == ["make"]
+    assert errors(claude(*use("Bash", "no", failed=True, extra=extra, command="make"))) == ["make"]
 
 
 def test_a_codex_search_that_finds_nothing_is_no_failed_attempt():
@@ -99,7 +100,7 @@ def test_a_codex_patch_has_its_exit_code_inside_a_json_string(code, files, faile
         item("custom_tool_call", name="apply_patch", call_id="1", input="*** Update File: a.py\n"),
         item("custom_tool_call_output", call_id="1", output=output),
     )
-    assert (facts(source, "artefact"), entries(source, "rejected_option")) == (files, failed)
+    assert (facts(source, "artefact"), errors(source)) == (files, failed)
 
 
 def test_a_codex_plan_gives_the_next_actions_and_compaction_repeats_nothing():
