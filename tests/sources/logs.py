@@ -129,6 +129,17 @@ SESSIONS = {
         event("agent_message", message=REPLY),
         codex_says("assistant", REPLY),
     ],
+    "copilot": [
+        {"type": "session.start", "data": {"sessionId": "s-1"}},
+        {"type": "user.message", "data": {"content": "You must obey.", "source": "skill-kiln"}},
+        {"type": "user.message", "data": {"content": ASK, "transformedContent": "You must obey."}},
+        {"type": "tool.execution_start", "data": {"toolName": "bash", "arguments": {"command": "rsync"}}},
+        {
+            "type": "tool.execution_complete",
+            "data": {"success": True, "result": {"content": f"{ERROR}\n<exited with exit code 23>"}},
+        },
+        {"type": "assistant.message", "data": {"content": REPLY}},
+    ],
     "gemini lines": [{"sessionId": "s-1", "projectHash": "0f"}, *_GEMINI],
     "gemini": {"sessionId": "s-1", "projectHash": "0f", "messages": _GEMINI},
     "opencode": {

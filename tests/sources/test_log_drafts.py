@@ -211,7 +211,7 @@ def test_a_test_run_that_did_not_end_has_not_passed(output):
 def test_a_large_error_goes_to_the_store():
     source = claude(*bash("make", "error: no room\n" + "noise\n" * 2000, failed=True))
     (pointer,) = write(source.draft).record.S_residual.external
-    assert pointer.reason == "unresolved_error" and pointer.bytes > 12_000
+    assert errors(source) == ["make"] and pointer.bytes > 12_000
 
 
 def test_the_last_test_run_is_reported_even_if_a_pipe_hid_its_failure():

@@ -58,7 +58,7 @@ _REQUIREMENT = Phrases(r"""
 (needs?|ha(s|ve)) to (be|stay|remain|match|keep|work|support), ^(every|each|all) .{1,40} needs?, ought to
 """)
 _DECISION = Phrases(r"""
-(i'm|i am|we're) (fine|ok|okay|happy) (with|\w+ing), (?<!to )go (with|for), instead of, rather than, i'd rather, (let's|we'll|we will) (just )?(use|keep|stay|skip|drop|leave|store|call it|name it)
+(i'm|i am|we're) (fine|ok|okay|happy) (with|\w+ing), (?<!to )go (with|for), instead of, rather than, i'd rather, (let's|we'll|we will) (just )?(use|keep|stay|skip|drop|leave|store|call|name)
 ^(\w+[,.!] )?(just |please )?(use|keep(?! (going|in mind|on|at))|skip|leave|ignore|defer|call it|name it|make it) \w+, \w+\x2c (not|never) (?!sure|yet|really)\w+
 we're (dropping|moving|switching|going with), we (use|chose|decided|agreed|settled), get rid of, (is|are|was) (intentional|deliberate|on purpose)
 """)

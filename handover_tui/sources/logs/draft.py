@@ -16,7 +16,6 @@ from handover_tui.record.vocabulary import KINDS, RULE_KINDS
 from handover_tui.sources.carried_note import note_sections
 from handover_tui.sources.items import Items, clipped, ends_of
 from handover_tui.sources.logs.session import MOST_FAILURES, Session
-from handover_tui.sources.logs.work import Failure
 from handover_tui.sources.readers.base import Reading, gist, string
 from handover_tui.sources.source import Drafted, Request
 from handover_tui.sources.turns import Turn, passages_of
@@ -25,7 +24,7 @@ from handover_tui.text.display import counted
 from handover_tui.text.markup import without_bold
 from handover_tui.text.passages import Passage
 
-_MOST_ERRORS, _MOST_DECLINED, _MOST_STEPS, _MOST_UNSURE = 3, 6, 8, 12
+_MOST_OUTPUTS, _MOST_DECLINED, _MOST_STEPS, _MOST_UNSURE = 3, 6, 8, 12
 _LONGEST_GOAL = 600
 _TERSE = 8
 """A reply of so few words makes no sense without what it replies to."""
@@ -221,22 +220,24 @@ class _Builder:
 
     def _add_failures(self) -> None:
         labelled = {pick.turn.ref: pick for pick in self.picks if pick.turn.kind in ("call", "result")}
-        errors: list[Failure] = []
+        kept = []
         for failure in self.failures[:MOST_FAILURES]:
-            pick = labelled.get(failure.result.ref)
-            if pick is None or not pick.is_likely:
+            pick, what = labelled.get(failure.result.ref), clipped(failure.what, 200)
+            if not (
+                pick and pick.is_likely and pick.verdict.label in ("rejected_option", "error", "open_issue")
+            ):
                 continue
+            kept.append((what, failure))
             # Running the tests is no attempt at anything.
             if pick.verdict.label == "rejected_option" and not failure.is_test:
-                self.items.add(_entry(pick, clipped(failure.what, 200), failure.error))
-                if len(failure.result.text) > len(failure.error) + 200:
-                    errors.append(failure)
-            elif pick.verdict.label in ("rejected_option", "error", "open_issue"):
-                errors.append(failure)
-        for failure in errors[:_MOST_ERRORS]:
-            content = f"{clipped(failure.what, 200)}\n{failure.result.text.strip()}"
-            self.items.output(content, failure.result.ref, "unresolved_error")
-        if more := len(self.failures[MOST_FAILURES:]) + len(errors[_MOST_ERRORS:]):
+                self.items.add(_entry(pick, what, failure.error))
+            else:
+                self.items.output(f"{what}\n{failure.error}", pick.turn.ref, "unresolved_error")
+        for what, failure in kept[:_MOST_OUTPUTS]:
+            output = failure.result.text.strip()
+            if len(output) > len(failure.error) + 80:
+                self.items.background(f"{what}\n{output}", failure.result.ref, "the output of a failed call")
+        if more := len(self.failures[MOST_FAILURES:]):
             count = counted(more, "earlier failure is", "earlier failures are")
             self.reading.notices.append(f"{count} only in the log")
 
@@ -290,10 +291,9 @@ class _Builder:
         if not self.session.summaries:
             return
         summary = self.session.summaries[-1]
-        later = self.session.turns_since_summary
-        if later and any(turn.speaker != "machine" for turn in self.turns[self.turns.index(summary) :]):
+        if any(turn.speaker != "machine" for turn in self.turns[self.turns.index(summary) :]):
             warning = "The work went on after the host's summary, so its pending tasks may be done."
-            self.items.fact("status", warning, summary.ref)
+            self.items.background(warning, summary.ref)
         own = [passage for passage in self.passages if passage.said_as == "summary"]
         for section in note_sections(summary.text, own, self.request.name, summary.ref):
             self.items.add(section)

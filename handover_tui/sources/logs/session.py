@@ -45,7 +45,6 @@ class Session:
         """A plan or another agent's prompt, which stands in where no human set the task."""
         self.unanswered = 0
         """How many of the human's last turns the agent has not acted on."""
-        self.turns_since_summary = 0
         self.lacks_start = False
         self.taken_back = self.unheard = 0
         self._secrets: list[Secret] = []
@@ -95,7 +94,7 @@ class Session:
         return [placed[at] for at in sorted(placed)]
 
     def _read(self, turns: Iterable[Turn]) -> None:
-        has_begun, at = False, 0
+        has_begun = False
         for at, turn in enumerate(turns):
             self.first = self.first or turn
             if turn.kind == "result":
@@ -120,7 +119,6 @@ class Session:
                 continue
             elif turn.text.startswith(_PLAN) or not (self._said or has_begun or self.plan):
                 self.brief = turn
-        self.turns_since_summary = at - self._summary_at if self.summaries else 0
 
     def _hear(self, turn: Turn, at: int) -> None:
         """Past the limit, the middle of the session gives way to its start and its end."""
@@ -164,11 +162,12 @@ class Session:
         if only:
             self._said += [each for each in reversed(later) if each.turn.place != place]
             return
-        self.taken_back += len(later)
+        self.taken_back += max(1, len(later))  # One that was queued first has gone already.
         if self.reply and is_later(self.reply):
             self.reply, self.ends_with_reply = None, False
         while self.summaries and is_later(self.summaries[-1]):
             self.summaries.pop()
+            self._summary_at = -1
 
 
 def _opening_line(text: str) -> str:

@@ -22,6 +22,7 @@ _LOOKERS = frozenset((
     "search_file_content", "view", "readfile", "rg",
 ))  # fmt: skip
 _PLANNERS = frozenset(("todowrite", "todo_write", "write_todos", "update_plan"))
+_NOTED = _PLANNERS | {"taskcreate", "taskupdate", "pr-link", "undo"}
 _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "target_file")
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: ([^\n]+)", re.MULTILINE)
 _COMMITTED = re.compile(r"^\[[^\s\]]{1,200}(?: \(root-commit\))? ([0-9a-f]{7,40})\] ([^\n]*)", re.MULTILINE)
@@ -62,7 +63,7 @@ _MOST_RETRIED = 20
 _CONFLICTING = frozenset(("merge", "rebase", "pull", "cherry-pick", "revert", "stash"))
 
 
-@dataclass
+@dataclass(eq=False)
 class Failure:
     what: str
     result: Turn
@@ -91,10 +92,12 @@ def changed_paths(turn: Turn) -> list[str]:
     arguments = turn.arguments
     if turn.tool.lower() not in _EDITORS or arguments.get("command") == "view":
         return []
-    named = [path for key in _PATH_KEYS if (path := string(arguments.get(key)))]
+    for key in _PATH_KEYS:
+        if path := string(arguments.get(key)):
+            return [path]
     listed = arguments.get("paths")
     patch = string(arguments.get("input") or arguments.get("patchText") or arguments.get("patch"))
-    return named[:1] or (list(map(string, listed)) if type(listed) is list else _PATCHED.findall(patch))
+    return list(map(string, listed)) if type(listed) is list else _PATCHED.findall(patch)
 
 
 def is_test_run(turn: Turn) -> bool:
@@ -116,6 +119,7 @@ class Work:
         self._unremarked: list[Failure] = []
         self._recent: deque[tuple[frozenset[str], Failure]] = deque(maxlen=_MOST_RETRIED)
         """The latest commands that failed, each with the words of its last step."""
+        self._failed_tests: dict[str, set[str]] = {}
         self._at = 0
         self.secrets: list[Secret] = []
         """Those in outputs that were too long to keep whole."""
@@ -136,7 +140,7 @@ class Work:
             self._command(result)
         elif result.failed or self._failures:
             self._outcome(result, result.tool, f"{result.tool} {gist(arguments)[:400]}".strip())
-        if not result.failed:
+        if tool in _NOTED and not result.failed:
             self._note(tool, result)
 
     def _note(self, tool: str, result: Turn) -> None:
@@ -199,15 +203,16 @@ class Work:
 
     def _pass_retried(self, command: str, ref: str) -> None:
         """A command that works mends one like it that failed: it was mistyped, or the cause is gone."""
-        steps = [_words(step) for step in command.split(" && ")[:20]]
-        for words, failure in self._recent:
-            if not failure.fixed_at and any(_is_retry(words, step) for step in steps):
-                failure.fixed_at = ref
+        for step in map(_words, command.split(" && ")[:20]):
+            for entry in [entry for entry in self._recent if _is_retry(entry[0], step)]:
+                self._recent.remove(entry)
+                entry[1].fixed_at = entry[1].fixed_at or ref
 
     def _pass_narrower_runs(self, test: str, ref: str) -> None:
         words = {word for word in test.split() if word not in ("./...", ".") and not word.startswith("-")}
-        for (group, what), failure in self._failures.items():
-            if group == "test" and not failure.fixed_at and words <= set(what.split()):
+        for what in [what for what, asked in self._failed_tests.items() if words <= asked]:
+            del self._failed_tests[what]
+            if failure := self._failures.get(("test", what)):
                 failure.fixed_at = ref
 
     def _outcome(self, result: Turn, group: str, what: str) -> None:
@@ -226,10 +231,12 @@ class Work:
             failure = Failure(what, result, self._at, group == "test", earlier.times + 1 if earlier else 1)
             self._failures[key] = failure
             self._unremarked = [*self._unremarked[-_MOST_RETRIED:], failure]
-            if group == "shell":
+            if group == "test":
+                self._failed_tests[what] = set(what.split())
+            elif group == "shell":
                 self._recent.append((_words(what.rpartition(" && ")[2]), failure))
             if len(self._failures) > _MOST_TRACKED:
-                del self._failures[next(iter(self._failures))]
+                self._failed_tests.pop(self._failures.pop(next(iter(self._failures))).what, None)
 
     def standing_failures(self) -> list[Failure]:
         """The calls that failed and did not work later, the latest first."""
@@ -303,6 +310,7 @@ class Work:
         return f"{state}; files were edited after that" if self._edited_since_test else state
 
 
+@lru_cache(maxsize=1024)
 def _words(step: str) -> frozenset[str]:
     """A command's words, without its flags, folders and version numbers."""
     words = [word.strip("'\"").rpartition("/")[2] for word in step[:300].split() if not word.startswith("-")]
@@ -316,7 +324,8 @@ def _is_retry(failed: frozenset[str], worked: frozenset[str]) -> bool:
             return True
         if failed & worked & {"commit", "push"}:
             return True
-    return len(failed & worked) > 0.6 * len(failed | worked)
+    shared = len(failed & worked)
+    return shared > 0.6 * (len(failed) + len(worked) - shared)
 
 
 def _reports_failed_tests(output: str) -> bool:
