@@ -1,4 +1,4 @@
-"""Losses that a person accepted for good, kept in the project so that the team and its CI share them.
+"""What a person said of findings, kept in the project so that the team and its CI share it.
 
 Keys are stored, so all that goes into one is frozen here, apart from the matcher.
 """
@@ -6,14 +6,14 @@ Keys are stored, so all that goes into one is frozen here, apart from the matche
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from hashlib import sha256
 from itertools import combinations, groupby
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal, get_args
 
-from handover_tui.compare.findings import Finding
-from handover_tui.compare.hops import Hop
+from handover_tui.compare.findings import Finding, StatementProblem
 from handover_tui.record.canonical import Json
 from handover_tui.record.reading import read_json
 from handover_tui.system.clock import timestamp
@@ -22,80 +22,130 @@ from handover_tui.system.files import write_atomic
 from handover_tui.system.folders import PROJECT_FOLDER
 from handover_tui.text.display import one_line
 
+if TYPE_CHECKING:
+    from handover_tui.text.passages import Passage
+
 VERSION = 1
 _STORED_LENGTH = 200
 _NEIGHBOURS = 6
+
+Answer = Literal["accepted", "lost"]
+"""`accepted`: the loss is meant, or the unsure statement is carried. `lost`: the unsure statement is not."""
+
+_TABLES: dict[Answer, str] = {"accepted": "losses", "lost": "confirmed"}
 
 
 class Acknowledgements:
     def __init__(self, root: Path) -> None:
         self.path = root / PROJECT_FOLDER / "acknowledged.json"
 
-    def marked(self, findings: Sequence[Finding], hops: Sequence[Hop]) -> list[Finding]:
-        """An accepted finding takes the key that it was accepted under, whatever its verdict is now."""
-        losses = self._read() if any(finding.key for finding in findings) else {}
-        exact = {finding.key for finding in findings}
-        others = {key: loss for key, loss in losses.items() if key not in exact and isinstance(loss, dict)}
-        marked = []
-        for finding in findings:
-            key = finding.key if finding.key in losses else _earlier_key(finding, hops[finding.hop], others)
-            marked.append(replace(finding, key=key, acknowledged=True) if key else finding)
-        return marked
+    def applied(
+        self, findings: Sequence[Finding], wordings: Callable[[Finding], Iterable[str]]
+    ) -> list[Finding]:
+        """The findings with the person's answers in them. `wordings` gives the texts of a finding's handoff.
 
-    def set(self, findings: Iterable[Finding], acknowledged: bool) -> None:
+        An answered finding takes the key that it was answered under, whatever its verdict is now.
+        """
+        if not any(finding.key for finding in findings):
+            return list(findings)
+        tables = self._read()
+        taken = {finding.key for finding in findings}
+        earlier = {
+            key: loss for key, loss in tables["losses"].items() if key not in taken and isinstance(loss, dict)
+        }
+        answered = []
+        for finding in findings:
+            if finding.key in tables["confirmed"]:
+                finding = _as_lost(finding)
+            elif finding.key in tables["losses"]:
+                finding = replace(finding, acknowledged=True)
+            elif finding.key and (key := _earlier_key(finding, earlier, wordings)):
+                finding = replace(finding, key=key, acknowledged=True)
+            answered.append(finding)
+        return answered
+
+    def answer(self, findings: Iterable[Finding], answer: Answer | None) -> None:
+        """Remember the answer. None forgets the one that was given."""
         from handover_tui.text.secrets import mask
 
-        losses = self._read()
+        tables = self._read()
         for finding in findings:
             if not finding.key:
                 raise HandoverError(
                     f"hop {finding.hop} ({finding.word}) is a fault of the chain itself, and can't be "
                     "acknowledged: mend or remove that hop"
                 )
-            if acknowledged:
+            given = [table.pop(finding.key, None) for table in tables.values()]
+            if answer:
                 statement = one_line(mask(finding.text), _STORED_LENGTH)
-                losses.setdefault(
-                    finding.key, {"change": finding.problem, "statement": statement, "at": timestamp()}
-                )
-            else:
-                losses.pop(finding.key, None)
-        document = {"version": VERSION, "losses": dict(sorted(losses.items()))}
+                new = {"change": finding.problem, "statement": statement, "at": timestamp()}
+                new |= {"log": finding.log} if finding.log else {}
+                tables[_TABLES[answer]][finding.key] = next(filter(None, given), new)
+        document: Json = {"version": VERSION, "losses": dict(sorted(tables["losses"].items()))}
+        if tables["confirmed"]:
+            document["confirmed"] = dict(sorted(tables["confirmed"].items()))
         write_atomic(self.path, (json.dumps(document, ensure_ascii=False, indent=2) + "\n").encode())
 
-    def _read(self) -> Json:
-        if not self.path.exists():
-            return {}
-        document = read_json(self.path)
-        if not isinstance(document, dict) or not isinstance(document.get("losses"), dict):
+    def answer_keys(self, findings: Sequence[Finding], keys: Sequence[str], answer: Answer) -> None:
+        """For a command's flags. The key `all` stands for every finding that can take the answer."""
+        if answer == "lost":
+            findings = [one for one in findings if one.problem == "unsure" or one.by == "person"]
+        known = {finding.key: finding for finding in findings if finding.key}
+        if unknown := [key for key in keys if key != "all" and key not in known]:
+            what = "unsure item" if answer == "lost" else "finding"
+            raise HandoverError(f"no {what} here has the key {unknown[0]}: run without it to see the keys")
+        if keys:
+            self.answer([finding for key, finding in known.items() if key in keys or "all" in keys], answer)
+
+    def _read(self) -> dict[str, Json]:
+        document = read_json(self.path) if self.path.exists() else {"version": VERSION, "losses": {}}
+        tables = {"confirmed": {}, **document} if isinstance(document, dict) else {}
+        if not all(isinstance(tables.get(name), dict) for name in _TABLES.values()):
             raise HandoverError(f"{self.path} has no table of `losses`: mend or delete it")
-        if document.get("version") != VERSION:
+        if tables.get("version") != VERSION:
             raise HandoverError(f"{self.path} is not of version {VERSION}: update handover-tui")
-        return dict(document["losses"])
+        return {name: tables[name] for name in _TABLES.values()}
 
 
-def _earlier_key(finding: Finding, hop: Hop, losses: Json) -> str:
+def _as_lost(finding: Finding) -> Finding:
+    problem: StatementProblem = "dropped"
+    if finding.log:
+        problem = "missing" if finding.proposal else "unsupported"
+    return replace(finding, problem=problem, severity="red", why="a person confirmed it", now="", by="person")
+
+
+def _earlier_key(finding: Finding, losses: Json, wordings: Callable[[Finding], Iterable[str]]) -> str:
     """The key of the same loss as another matcher or judge reported it, or an empty string.
 
     It is the same loss if the statement is, and the words that were accepted in its place still stand.
     """
-    words = f" {_normalised(finding.text)} " if finding.key and losses else ""
-    for key, loss in losses.items() if words else ():
-        stored, change = str(loss.get("statement", "")), str(loss.get("change"))
-        # Another reader may cut the statement with more or less around it. A long one was stored in part.
-        start = f" {_normalised(stored.rpartition(' ')[0] if stored.endswith('…') else stored)} "
-        if start not in words and words not in start and "[" not in stored:
+    own = _normalised(finding.text) if losses else ""
+    for key, loss in losses.items():
+        if loss.get("log", "") != finding.log:
             continue
-        for statement in (finding.text, stored) if start in words or words in start else (finding.text,):
-            if any(loss_key(change, statement, now) == key for now in _wordings(hop)):
+        stored = str(loss.get("statement", ""))
+        shorter, longer = sorted((_normalised(stored), own), key=len)
+        # A long one was stored in part, and any without its secrets: there only the hash can tell.
+        partial = (
+            (stored.endswith("…") and shorter[:40] == longer[:40]) or "REDACTED" in stored or "•" in stored
+        )
+        statements = {own} if partial else set()
+        # Another reader may cut the statement with more or less around it.
+        if f" {shorter} " in f" {longer} " and 2 * len(shorter) >= len(longer):
+            statements |= {shorter, longer}
+        for now in map(_normalised, wordings(finding)) if statements else ():
+            changes = (f"{change} {finding.log}".strip() for change in get_args(StatementProblem))
+            if any(_hash(change, statement, now) == key for change in changes for statement in statements):
                 return key
     return ""
 
 
-def _wordings(hop: Hop) -> Iterator[str]:
-    """Each text that a matcher may have taken for what a statement became."""
-    yield from ("", hop.goal, *(entry.statement for entry in hop.entries), *hop.paragraphs.values())
-    for _, run in groupby(hop.passages, key=lambda passage: passage.block):
+def wordings_in(passages: "Sequence[Passage]") -> Iterator[str]:
+    """Each text that a judge may have taken for what a statement became."""
+    yield ""
+    for _, run in groupby(passages, key=lambda passage: passage.block):
         texts = [passage.text for passage in run]
+        yield " ".join(texts)
         for at, first in enumerate(texts):
             following = texts[at + 1 : at + 1 + _NEIGHBOURS]
             yield from (
@@ -103,10 +153,20 @@ def _wordings(hop: Hop) -> Iterator[str]:
             )
 
 
+def keyed(finding: Finding) -> Finding:
+    """The finding with its key, so that it can be acknowledged. An audit's key holds for its log alone."""
+    return replace(
+        finding, key=loss_key(f"{finding.problem} {finding.log}".strip(), finding.text, finding.now)
+    )
+
+
 def loss_key(change: str, statement: str, now: str) -> str:
     """The same for the same loss, however the notes are named, wrapped or counted."""
-    loss = "\0".join((change, _normalised(statement), _normalised(now)))
-    return sha256(loss.encode("utf-8", "replace")).hexdigest()[:10]
+    return _hash(change, _normalised(statement), _normalised(now))
+
+
+def _hash(*parts: str) -> str:
+    return sha256("\0".join(parts).encode("utf-8", "replace")).hexdigest()[:10]
 
 
 _UNSPACED = "\u3041-\u309f\u30a1-\u30fa\u30fc\u3005\u3400-\u9fff\uac00-\ud7a3\u0e00-\u0e7f"

@@ -1,60 +1,125 @@
-"""What a handoff missed, weakened or invented, against the log that it was written from."""
+"""What a handoff missed, weakened or invented, against the log that it was written from.
+
+One call of the judge looks for the log's statements in the handoff, and for the handoff's claims in the log.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
 
-from handover_tui.compare.findings import Finding, Quote, StatementProblem
+from handover_tui.compare.acknowledgements import Acknowledgements, keyed, wordings_in
+from handover_tui.compare.evidence import Doubt, Evidence
+from handover_tui.compare.findings import Finding, Quote, Severity, StatementProblem, judged_by, mark_of
 from handover_tui.compare.tracing import OFFLINE, Trace, difference, label_of, passages_of_draft, trace
-from handover_tui.judge.offline.claims import is_musing, says_tests_pass, stated_outcome
-from handover_tui.judge.offline.terms import plain
+from handover_tui.judge.offline import OfflineJudge
+from handover_tui.judge.offline.claims import work_claims
+from handover_tui.judge.offline.terms import plain, terms
 from handover_tui.judge.protocol import Judge, Statement
 from handover_tui.record.canonical import Json
 from handover_tui.record.draft import Draft, DraftEntry, DraftSource, Item, with_ids
+from handover_tui.record.redaction import secrets_in
 from handover_tui.record.vocabulary import RULE_KINDS
 from handover_tui.sources import Source
-from handover_tui.sources.turns import passages_of, place_of
+from handover_tui.system.config import Config
+from handover_tui.system.errors import HandoverError
+from handover_tui.text.display import counted
 from handover_tui.text.passages import Passage
-from handover_tui.text.secrets import Secret, mask
+from handover_tui.text.secrets import Secret, mask, masker
 from handover_tui.text.sentences import sentences
 
-_OWED_KINDS = (*RULE_KINDS, "decision", "rejected_option")
-_MOST_REQUESTS = 1000
-_LONGEST_RESULT = 2000
-_NOUNS: dict[str | None, str] = {
+_NOUNS = {
     "constraint": "rule",
     "prohibition": "rule",
     "permission": "permission",
+    "promise": "promise",
     "decision": "decision",
     "rejected_option": "failed attempt or rejected option",
 }
+_CLAIM_FAULTS = {
+    "lost": "nothing in the log says so",
+    "reversed": "the log says the opposite",
+    "weakened": "the log says it otherwise",
+    "changed": "the log has another figure or name",
+    "guess_as_fact": "a guess is handed on as a fact",
+    "one_off_as_policy": "an order for one step is handed on as a standing rule",
+    "done_as_pending": "finished work is listed as still to do",
+}
+_ORDER = ("missing", "weakened", "unsupported", "unread", "unsure")
+_LONGEST_REQUEST = 400
+_OPENING = 5
+_FEWEST_QUOTED = 2
+
+_Written = Sequence[tuple[Passage, Item | None]]
 
 
 @dataclass(frozen=True)
 class Audit:
     findings: list[Finding]
+    """Of every kind, the unsure and the unread too. Only their proposals may hold a secret."""
     checked: int = 0
     """How many of the log's rules, decisions, promises and failed attempts were looked for."""
+    claims: int = 0
+    """How many of the handoff's claims were held against the log."""
+    judge: Judge = OFFLINE
 
     @property
     def missing(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.problem == "missing"]
+        return self._of("missing")
 
     @property
     def weakened(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.problem == "weakened"]
+        return self._of("weakened")
 
     @property
     def unsupported(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.problem == "unsupported"]
+        return self._of("unsupported")
+
+    @property
+    def unsure(self) -> list[Finding]:
+        return [finding for finding in self._of("unsure") if not finding.acknowledged]
+
+    @property
+    def unread(self) -> list[Finding]:
+        return self._of("unread")
+
+    def _of(self, problem: str) -> list[Finding]:
+        return [finding for finding in self.findings if finding.problem == problem]
 
     @property
     def ok(self) -> bool:
-        return not any(finding.blocking for finding in self.findings)
+        return self.passes(strict=False)
 
-    def to_json(self) -> Json:
+    def passes(self, *, strict: bool) -> bool:
+        return mark_of(self.findings, strict=strict) != "✗"
+
+    @property
+    def verdict(self) -> str:
+        """One line: what was found, and what was checked."""
+        standing = [finding.problem for finding in self.findings if not finding.acknowledged]
+        found = [f"{standing.count(problem):,} {problem}" for problem in _ORDER if problem in standing]
+        if accepted := len(self.findings) - len(standing):
+            found.append(f"{accepted:,} acknowledged")
+        if not (self.checked or self.claims or found):
+            return (
+                "– nothing to check: no rule or decision was found in the source, and no claim in the handoff"
+            )
+        owed = counted(self.checked, "statement") if self.checked else "no statement"
+        claims = counted(self.claims, "claim") if self.claims else "no claim"
+        checked = f"checked {owed} of the source and {claims} of the handoff, {judged_by(self.judge)}"
+        return f"{mark_of(self.findings)} {', '.join(found) or 'no fault found'}; {checked}"
+
+    def to_json(self, *, strict: bool = False) -> Json:
         lists = {"missing": self.missing, "weakened": self.weakened, "unsupported": self.unsupported}
+        coverage = {
+            "judge": self.judge.name,
+            "statements": self.checked,
+            "claims": self.claims,
+            "unsure": [_as_json(finding) for finding in self.unsure],
+            "unread": [_as_json(finding) for finding in self.unread],
+        }
         found = {name: [_as_json(finding) for finding in findings] for name, findings in lists.items()}
-        return {"ok": self.ok, "checked": self.checked, **found}
+        return {"ok": self.passes(strict=strict), "checked": self.checked, **found, "coverage": coverage}
 
 
 def _as_json(finding: Finding) -> Json:
@@ -63,163 +128,302 @@ def _as_json(finding: Finding) -> Json:
         "statement": finding.text, "ref": finding.ref, "why": finding.why, "quote": quote, "speaker": speaker,
         "quote_ref": quote_ref, "item_id": finding.item_id, "carried_as": finding.now,
     }  # fmt: skip
-    return {name: mask(text) if text else None for name, text in texts.items()} | {
-        "blocking": finding.blocking
+    return {
+        **{name: text or None for name, text in texts.items()},
+        "blocking": finding.blocking,
+        "acknowledged": finding.acknowledged,
+        "key": finding.key,
+        "fate": finding.fate,
+        "by": finding.by or "code",
+        "nearest": [{"text": one.text, "ref": one.ref} for one in finding.nearest],
     }
 
 
-def audit(draft: Draft, log: Source, judge: Judge = OFFLINE) -> Audit:
-    return Auditor(log, judge).audit(with_ids(draft))
+def audit(draft: Draft, log: Source, judge: Judge = OFFLINE, root: Path | None = None) -> Audit:
+    """With `root`, the answers that are remembered in that project apply."""
+    return Auditor(log, judge, root).audit(with_ids(draft))
+
+
+def audit_summaries(log: Source, config: Config, judge: Judge, root: Path | None = None) -> Audit:
+    """Each compaction summary inside the log, against all that came before it."""
+    from handover_tui.sources.notes import draft_note
+
+    if not log.summaries:
+        raise HandoverError(
+            f"{log.name} holds no compaction summary: name the handoff, and give --source LOG"
+        )
+    audits = []
+    for number, summary in enumerate(log.summaries, 1):
+        before = log.before(summary, judge)
+        if not any(turn.kind != "summary" for turn in before.turns()):
+            why = "the log starts with it, and lacks what it sums up"
+            unread = Finding(
+                "unread", "amber", f"the summary at {summary.ref}", why=why, ref=summary.ref, log=log.name
+            )
+            audits.append(Audit(_answered([keyed(unread)], [], root)))
+            continue
+        draft = draft_note(summary.text, f"summary {number}", None, config, OfflineJudge(config.cues)).draft
+        found = audit(draft, before, judge, root)
+        where = f" (summary {number}, at {summary.ref})"
+        audits.append(replace(found, findings=[replace(one, why=one.why + where) for one in found.findings]))
+    # A rule that one summary lost is lost to the later ones too.
+    findings: dict[str, Finding] = {}
+    for finding in (finding for found in audits for finding in found.findings):
+        findings.setdefault(finding.key, finding)
+    checked, claims = sum(found.checked for found in audits), sum(found.claims for found in audits)
+    return Audit(sorted(findings.values(), key=_rank), checked, claims, judge)
 
 
 class Auditor:
     """Reads the log once, and then audits any number of drafts against it."""
 
-    def __init__(self, log: Source, judge: Judge = OFFLINE) -> None:
-        self._judge = judge
-        self._said = list(_said(log))
-        self._human = [passage for passage in self._said if passage.speaker == "human"]
-        self._speakers = {passage.ref: _speaker(passage) for passage in [*self._said[::-1], *self._human]}
-        owed = [entry for entry in log.draft.exact if entry.active and entry.kind in _OWED_KINDS]
-        self._owed = _still_standing(owed)
-        self._requests = list(self._other_requests(owed))[-_MOST_REQUESTS:] if log.kind == "log" else []
-        states = [item for item in log.draft.observations if item.role == "test_state"]
-        self._failed_run = next((item for item in states[-1:] if stated_outcome(item.text) == "fail"), None)
+    def __init__(self, log: Source, judge: Judge | None = None, root: Path | None = None) -> None:
+        self._certain_only, judge = judge is None, judge or OFFLINE
+        self._log, self._judge, self._root = log, judge, root
+        self._evidence = Evidence(log, brief=judge.is_model) if log.conversation else None
+        # A note or record as the source has one author.
+        self._said = (
+            self._evidence.passages if self._evidence else [one for one, _ in passages_of_draft(log.draft)]
+        )
+        self._human = [one for one in self._said if one.speaker == "human" and one.said_as != "summary"]
+        self._speakers = {passage.ref: passage.speaker for passage in [*self._said[::-1], *self._human]}
+        self._owed = [entry for entry in log.draft.exact if entry.active and label_of(entry) in _NOUNS]
+        self._requests = list(self._other_requests()) if log.conversation else []
 
-    def audit(self, draft: Draft) -> Audit:
-        written = passages_of_draft(draft)
-        passages = [*(passage for passage, _ in written), *self._said]
-        in_handoff, in_log = range(len(written)), range(len(written), len(passages))
-        entries = [*self._owed, *self._requests]
-        owed = [Statement(one.text, label_of(one) or "background", among=in_handoff) for one in entries]
-        made = [(passage, item) for passage, item in written if item and _is_its_own(item, draft)]
-        claims = [Statement(one.text, label_of(item), item.text, in_log, is_claim=True) for one, item in made]
-        traces = trace([*owed, *claims], passages, self._judge)
-        findings = list(self._losses(entries, traces[: len(owed)], written))
-        accounted = {plain(passages[place].text) for found in traces[: len(owed)] for place in found.places}
-        for (_, item), claim, found in zip(made, claims, traces[len(owed) :], strict=True):
-            if (run := self._failed_run) and says_tests_pass(claim):
-                quote = Quote("tool", run.text, run.ref)
-                findings.append(_unsupported(claim, item, "the last test run in the log failed", quote))
-            elif found.fate in ("lost", "reversed") and plain(claim.text) not in accounted:
-                against = (
-                    Quote(_speaker(passages[found.places[0]]), found.text, found.ref)
-                    if found.places
-                    else None
-                )
-                findings.append(_unsupported(claim, item, found.why, against))
-        order = ("missing", "weakened", "unsupported")
-        findings.sort(key=lambda finding: (order.index(finding.problem), not finding.blocking))
-        return Audit(findings, len(self._owed))
-
-    def _other_requests(self, owed: list[DraftEntry]) -> Iterator[DraftEntry]:
-        """A plain request may be done and left out. But where a handoff repeats one, it must not alter it."""
-        known = {plain(sentence) for entry in owed for sentence in sentences(entry.statement)}
-        for passage in self._human:
-            if len(passage.text) < 400 and plain(passage.text) not in known:
+    def _other_requests(self) -> Iterator[DraftEntry]:
+        """A plain request may be done and left out, but the latest one may not, and none may be altered."""
+        known = {plain(sentence) for entry in self._owed for sentence in sentences(entry.statement)}
+        if self._judge.is_model:
+            if (goal := self._log.draft.task.goal).strip() and plain(goal) not in known:
+                ref = next((one.ref for one in self._human[::-1] if one.text in goal), self._log.name)
+                yield DraftEntry(kind="goal", statement=goal, source=DraftSource(ref=ref))
+            return
+        for passage in self._human if self._log.kind == "log" else ():
+            if (
+                len(passage.text) < _LONGEST_REQUEST
+                and not passage.quoted
+                and plain(passage.text) not in known
+            ):
                 known.add(plain(passage.text))
                 yield DraftEntry(statement=passage.text, source=DraftSource(ref=passage.ref))
 
-    def _losses(
-        self, entries: list[DraftEntry], traces: list[Trace], written: list[tuple[Passage, Item | None]]
-    ) -> Iterator[Finding]:
+    def audit(self, draft: Draft) -> Audit:
+        written = passages_of_draft(draft)
+        own = [passage for passage, _ in written]
+        in_handoff, in_log = range(len(own)), range(len(own), len(own) + len(self._said))
+        omitted = [] if self._judge.is_model else _omitted_messages(self._human, own)
+        requests = {entry.text: entry for entry in [*self._requests, *omitted]}
+        entries = [*self._owed, *requests.values()]
+        owed = [Statement(entry.text, label_of(entry), among=in_handoff) for entry in entries]
+        made = [(passage, item) for passage, item in written if _is_claim(passage, item, draft)]
+        claims = [
+            Statement(passage.text, label_of(item), _context(passage, item), in_log, is_claim=True)
+            for passage, item in made
+        ]
+        traces = trace([*owed, *claims], [*own, *self._said], self._judge)
+        findings = _without_parts(list(self._losses(entries, traces[: len(owed)], written)))
+        told = {
+            place
+            for found in traces[: len(owed)]
+            if found.is_carried or found.is_altered
+            for place in found.places
+        }
+        accounted = {plain(own[place].text) for place in told}
+        checked = 0
+        for (passage, item), found in zip(made, traces[len(owed) :], strict=True):
+            if plain(passage.text) in accounted and not self._judge.is_model:
+                found = Trace("unchecked")
+            was_checked, finding = self._weigh(passage, item, found)
+            checked += was_checked
+            if finding and not (
+                finding.by and plain(passage.text) in {plain(one.now) for one in findings if one.now}
+            ):
+                findings.append(finding)
+        findings += [Finding("unread", "red", part, why="it may hold a rule") for part in self._log.unread]
+        findings = [_with_keys(finding, self._log.name) for finding in findings]
+        findings = _answered(list({finding.key: finding for finding in findings}.values()), own, self._root)
+        if findings:
+            known = masker([*self._log.secrets, *secrets_in(self._log.draft), *secrets_in(draft)])
+            findings = [finding.masked(lambda text: mask(known.replace(text))) for finding in findings]
+        if self._certain_only:
+            findings = [one for one in findings if one.problem not in ("unsure", "unread")]
+        count = sum(entry.kind is not None for entry in entries) + sum(entry.is_unsure for entry in entries)
+        return Audit(sorted(findings, key=_rank), count, checked, self._judge)
+
+    def _losses(self, entries: list[DraftEntry], traces: list[Trace], written: _Written) -> Iterator[Finding]:
         traced = list(zip(entries, traces, strict=True))
         chosen = {entry.ref for entry, found in traced if found.places and entry.kind == "decision"}
         for entry, found in traced:
-            if entry.kind == "rejected_option":
-                # An option that was passed over is told by the one that was chosen.
-                if found.fate == "lost" and entry.ref not in chosen and not _outcome_is_told(entry, written):
-                    yield self._owing(entry, found, None)
-            elif found.fate == "lost" and entry.kind:
-                yield self._owing(entry, found, None)
-            elif found.is_altered and not self._said_later(entry, found):
-                yield self._owing(entry, found, written[found.places[0]][1])
+            label = label_of(entry)
+            if found.is_carried or (label == "background" and not found.is_altered):
+                continue
+            if label == "rejected_option" and found.by == "offline":
+                # An option that was passed over is told by the chosen one, and an attempt by its error.
+                if found.places or entry.ref in chosen or _outcome_is_told(entry, written):
+                    continue
+                if self._log.kind == "log" and not (entry.passages and self._speaker_of(entry) == "human"):
+                    found = Trace("unsure", "this call failed or was refused, and may be a dead end")
+            elif found.by == "offline" and found.places and self._said_later(entry, found):
+                continue
+            yield self._owing(entry, found, written[found.places[0]][1] if found.places else None)
 
     def _owing(self, entry: DraftEntry, found: Trace, item: Item | None) -> Finding:
-        if entry.kind is None and isinstance(item, DraftEntry) and item.kind in RULE_KINDS:
-            entry = entry.but(kind="constraint")
-        noun = "promise" if entry.is_promise else _NOUNS.get(entry.kind, "request")
-        binds = entry.is_promise or (noun == "rule" and (entry.blocking or not is_musing(entry.text)))
+        label = label_of(entry)
+        noun = _NOUNS.get(label, "latest request" if label == "goal" else "request")
+        if label == "background" and isinstance(item, DraftEntry) and item.kind in RULE_KINDS:
+            entry, noun = entry.but(kind="constraint", blocking=item.blocking), "rule"
+        is_clear = noun == "promise" or (noun == "rule" and (entry.blocking or found.by == "model"))
+        severity: Severity = "red" if is_clear else "amber"
+        why = found.why or f"the handoff does not carry this {noun}"
+        if found.fate == "unchecked":
+            return Finding(
+                "unread", severity, entry.text, why=found.why or "the judge gave no answer", ref=entry.ref
+            )
         problem: StatementProblem = "weakened" if found.is_altered else "missing"
+        if found.fate == "unsure":
+            problem, severity, why = "unsure", "amber", found.why or "the judge can't tell"
+        elif entry.is_unsure and label == "goal":
+            problem, severity, why = "unsure", "amber", "the handoff quotes other messages, but not this one"
+        elif entry.is_unsure:
+            problem, severity, why = (
+                "unsure",
+                "amber",
+                f"it may be a {noun}, and {found.why or 'it was not found'}",
+            )
         return Finding(
             problem,
-            "red" if binds else "amber",
+            severity,
             entry.statement,
-            waiver=_waiver(problem, entry.statement, entry.ref),
-            why=found.why or f"the handoff does not carry this {noun}",
+            why=why,
             ref=entry.ref,
-            now=found.text,
-            quote=Quote(self._speakers.get(entry.ref, "human"), entry.statement, entry.ref),
+            now="" if found.fate == "lost" else found.text,
+            quote=Quote(self._speaker_of(entry), entry.statement, entry.ref),
+            nearest=() if found.is_altered else found.quotes,
+            fate=found.fate,
             by=found.by,
-            item_id=item.id if item else None,
-            proposal=entry.but(id=entry.id if entry.is_promise else None, supersedes=[]),
+            item_id=item.id if item and found.fate != "lost" else None,
+            proposal=_proposal(entry),
+        )
+
+    def _speaker_of(self, entry: DraftEntry) -> str:
+        if not self._evidence:
+            return "source"
+        return (
+            self._log.passages[entry.passages[0]].speaker
+            if entry.passages
+            else self._speakers.get(entry.ref, "human")
         )
 
     def _said_later(self, entry: DraftEntry, found: Trace) -> bool:
         """Whether the human went on to say what the handoff says."""
-        later = [passage for passage in self._human if place_of(passage.ref) > place_of(entry.ref)]
+        if not found.is_altered:
+            return False
+        turn = max((one.block for one in self._human if one.ref == entry.ref), default=-1)
+        later = [passage for passage in self._human if passage.block > turn]
         (said,) = trace([Statement(found.text)], later, OFFLINE)
-        return said.is_carried and difference(entry.statement, said.text).is_altered
+        return said.is_carried and difference(entry.statement, said.text).fate != "kept"
+
+    def _weigh(self, passage: Passage, item: Item | None, found: Trace) -> tuple[bool, Finding | None]:
+        """Whether the sentence claims anything, and what is wrong with it. Code's proof comes first."""
+        evidence = self._evidence
+        claims = list(work_claims(passage, label_of(item))) if evidence else []
+        doubts = [doubt for claim in claims if evidence and (doubt := evidence.doubt(claim))]
+        proved = min(doubts, key=lambda doubt: doubt.is_unread, default=None)
+        finding = Finding(
+            "unsupported", "amber", passage.text, ref=passage.ref, item_id=item.id if item else None
+        )
+        if found.fate in _CLAIM_FAULTS and not (proved and not proved.is_unread):
+            gap = evidence and (evidence.gap or ("the log is very long" if evidence.forgot else ""))
+            if found.fate != "lost" or found.places or not gap:
+                fault = _CLAIM_FAULTS[found.fate]
+                why = found.why or fault
+                quote = found.quotes[0]._replace(text=found.text) if found.quotes else None
+                return True, replace(finding, why=why, quote=quote, fate=found.fate, by=found.by)
+            proved = Doubt(f"it can't be checked, since {gap}", is_unread=True)
+        if proved and proved.is_unread:
+            return False, replace(finding, problem="unread", why=proved.why)
+        if proved:
+            return True, replace(finding, why=proved.why, quote=proved.quote)
+        if found.fate == "unsure":
+            why = found.why or "the judge can't tell"
+            return True, replace(
+                finding, problem="unsure", why=why, nearest=found.quotes, fate="unsure", by=found.by
+            )
+        return bool(claims) or found.is_carried, None
 
 
-def _said(log: Source) -> Iterator[Passage]:
-    """All that can bear a claim out. A note or record as the source has one author."""
-    if not log.conversation:
-        yield from (passage for passage, _ in passages_of_draft(log.draft))
-        return
-    started = False
-    for block, turn in enumerate(log.turns()):
-        started = started or (turn.speaker == "human" and turn.kind != "summary")
-        if turn.kind == "summary" and started:
-            continue  # It may be the very summary under audit, which can't vouch for itself.
-        if turn.kind == "call":  # A plan is often written to a file, and said nowhere.
-            text = "\n".join(value for value in turn.arguments.values() if isinstance(value, str))
-        else:
-            text = f"{turn.arguments.get('question', '')} {turn.text}".strip()
-        said = turn._replace(kind="message", text=text[:_LONGEST_RESULT] if turn.tool else text)
-        for passage in passages_of([said]):
-            yield replace(passage, block=block, said_as="summary" if turn.kind == "summary" else "message")
+def _omitted_messages(human: list[Passage], handoff: list[Passage]) -> list[DraftEntry]:
+    """Where a handoff sets out to quote the human's messages, one that it skips may have mattered."""
+    written = " ".join(plain(passage.text) for passage in handoff).split()
+    phrases = {
+        tuple(written[at : at + size]) for size in range(2, _OPENING + 1) for at in range(len(written))
+    }
+    quoted, skipped = 0, []
+    for _, turn in groupby(human, key=lambda passage: passage.block):
+        typed = [one for one in turn if one.form == "sentence" and not one.quoted]
+        text = " ".join(one.text for one in typed)
+        if len(terms(text)) < 2 or text.startswith(("/", "!")):  # Those are commands to the host.
+            continue
+        if any(tuple(plain(one.text).split()[:_OPENING]) in phrases for one in typed[:3]):
+            quoted += 1
+        elif len(text) < _LONGEST_REQUEST:
+            source = DraftSource(ref=typed[0].ref)
+            skipped.append(DraftEntry(statement=text, source=source, state="unsure", guess="goal"))
+    return skipped if quoted >= _FEWEST_QUOTED else []
 
 
-def _speaker(passage: Passage) -> str:
-    if passage.said_as == "summary":
-        return "summary"
-    return "source" if passage.speaker == "author" else passage.speaker
+def _without_parts(findings: list[Finding]) -> list[Finding]:
+    """An unsure message is asked about once, and not again for each of its sentences."""
+    longest: dict[str, str] = {}
+    for finding in findings:
+        if finding.problem == "unsure" and len(finding.text) > len(longest.get(finding.ref, "")):
+            longest[finding.ref] = finding.text
+    return [
+        one
+        for one in findings
+        if one.problem != "unsure" or one.text == longest[one.ref] or one.text not in longest[one.ref]
+    ]
 
 
-def _is_its_own(item: Item, draft: Draft) -> bool:
-    """Whether this hop says it, and neither an earlier hop nor a tool."""
-    if not isinstance(item, DraftEntry):
-        return item.role != "tool_result"
-    earlier = item.source.hop_index is not None and item.source.hop_index < draft.task.hop_index
-    return item.state != "inherited" and not earlier
+def _is_claim(passage: Passage, item: Item | None, draft: Draft) -> bool:
+    """Whether this hop's author says it, and neither an earlier hop, a tool nor the host."""
+    if passage.form in ("heading", "code") or passage.speaker == "machine" or passage.ref == "task":
+        return False
+    if isinstance(item, DraftEntry):
+        earlier = item.source.hop_index is not None and item.source.hop_index < draft.task.hop_index
+        return item.state != "inherited" and not earlier
+    return not (passage.struck or passage.commented or (item and item.role == "tool_result"))
 
 
-def _unsupported(claim: Statement, item: Item, why: str, quote: Quote | None) -> Finding:
-    waiver = _waiver("unsupported", claim.text, item.ref)
-    return Finding(
-        "unsupported", "amber", claim.text, waiver=waiver, why=why, ref=item.ref, quote=quote, item_id=item.id
+def _context(passage: Passage, item: Item | None) -> str:
+    return (
+        item.text if item and item.text != passage.text else passage.lead_in or "".join(passage.headings[-1:])
     )
 
 
-def _waiver(problem: StatementProblem, statement: str, ref: str) -> str:
-    """Stored in drafts and records, so it must not change. The words may hold a secret, and stay out."""
-    return f"{problem} {Secret('', statement).fingerprint} at {ref.replace(': ', ' ')}"
+def _proposal(entry: DraftEntry) -> DraftEntry:
+    """The log's entry as the handoff could take it. Only a promise keeps its id."""
+    if entry.is_unsure:
+        kind = "constraint" if entry.guess == "goal" else label_of(entry)
+        entry = entry.but(kind=kind, state="suggested", guess="")
+    return entry.but(id=entry.id if entry.is_promise else None, supersedes=[], passages=[], in_note=False)
 
 
-def _still_standing(entries: list[DraftEntry]) -> list[DraftEntry]:
-    """Without what a later entry of the log turned round."""
-    rules = sorted(
-        (one for one in entries if one.kind != "rejected_option"), key=lambda one: place_of(one.ref)
-    )
-    passages = [Passage(one.text, one.ref, block=at) for at, one in enumerate(rules)]
-    statements = [Statement(one.text, among=range(at + 1, len(rules))) for at, one in enumerate(rules)]
-    traced = zip(rules, trace(statements, passages, OFFLINE), strict=True)
-    overturned = {id(one) for one, found in traced if found.fate == "reversed" and found.ref != one.ref}
-    return [entry for entry in entries if id(entry) not in overturned]
+def _with_keys(finding: Finding, log: str) -> Finding:
+    # Records store the waiver, so its form must not change. It leaves out the words, which may be secret.
+    place = finding.ref.replace(": ", " ") or log
+    waiver = f"{finding.problem} {Secret('', finding.text).fingerprint} at {place}"
+    return keyed(replace(finding, waiver=waiver, log=log))
 
 
-def _outcome_is_told(entry: DraftEntry, written: Sequence[tuple[Passage, Item | None]]) -> bool:
-    """A failed attempt is carried by its error as well as by its command."""
+def _answered(findings: list[Finding], handoff: list[Passage], root: Path | None) -> list[Finding]:
+    return Acknowledgements(root).applied(findings, lambda _: wordings_in(handoff)) if root else findings
+
+
+def _rank(finding: Finding) -> tuple[bool, int, bool]:
+    return finding.acknowledged, _ORDER.index(finding.problem), not finding.blocking
+
+
+def _outcome_is_told(entry: DraftEntry, written: _Written) -> bool:
     passages = [passage for passage, _ in written]
     return bool(entry.rationale and trace([Statement(entry.rationale)], passages, OFFLINE)[0].places)

@@ -1,15 +1,17 @@
 """A chain of handoffs: its hops in order, each entry's way through them, and what went wrong."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
-from handover_tui.compare.acknowledgements import Acknowledgements, loss_key
-from handover_tui.compare.findings import Finding, HopProblem
+from handover_tui.compare.acknowledgements import Acknowledgements, Answer, keyed, wordings_in
+from handover_tui.compare.findings import Finding, HopProblem, mark_of
 from handover_tui.compare.hops import (
     Hop,
+    changed_since,
     continued_hash,
     in_order,
     is_fresh_start,
@@ -17,7 +19,7 @@ from handover_tui.compare.hops import (
     read_history,
     read_hops,
 )
-from handover_tui.compare.threads import Carried, Cell, Thread, follow_by_id
+from handover_tui.compare.threads import BINDING_KINDS, Carried, Cell, Thread, follow_by_id
 from handover_tui.judge import judge_for
 from handover_tui.judge.protocol import Judge
 from handover_tui.system.config import Config, load_config
@@ -27,6 +29,7 @@ from handover_tui.text.display import counted
 
 if TYPE_CHECKING:
     from handover_tui.compare.tracing import Trace
+    from handover_tui.text.secrets import Replacer
 
 _RANKS = ("reversed", "dropped", "weakened", "reworded", *get_args(HopProblem), "goal_changed", "unsure")
 _SAME_GOAL = 0.8
@@ -39,27 +42,64 @@ class Chain:
     """The project that keeps its acknowledgements and restored drafts."""
     hops: list[Hop]
     threads: list[Thread]
-    findings: list[Finding]
-    """The worst first."""
+    found: list[Finding]
+    """As they were found, before anybody's answers."""
     per_hop: list[float]
     """For each hop after the first, the share of its predecessor's entries that it did not lose."""
+    judge: Judge
+    checked: int
+    """How often a rule, decision or record's entry was looked for in the next hop."""
+    findings: list[Finding] = field(init=False)
+    """Of every kind, the worst first, with the answers that are remembered and without secrets."""
+
+    def __post_init__(self) -> None:
+        self.read_answers()
 
     @property
     def ok(self) -> bool:
-        return not any(finding.blocking for finding in self.findings)
+        return self.passes(strict=False)
 
-    def acknowledge(self, findings: Sequence[Finding], acknowledged: bool = True) -> None:
-        Acknowledgements(self.root).set(findings, acknowledged)
-        keys = {finding.key for finding in findings}
-        marked = (
-            replace(one, acknowledged=acknowledged) if one.key in keys else one for one in self.findings
-        )
-        self.findings = sorted(marked, key=rank)
+    def passes(self, *, strict: bool) -> bool:
+        return mark_of(self.findings, strict=strict) != "✗"
+
+    @property
+    def unsure(self) -> list[Finding]:
+        return [one for one in self.findings if one.problem == "unsure" and not one.acknowledged]
+
+    def answer(self, findings: Sequence[Finding], answer: Answer | None) -> None:
+        Acknowledgements(self.root).answer(findings, answer)
+        self.read_answers()
+
+    def read_answers(self) -> None:
+        answered = Acknowledgements(self.root).applied(self.found, self._wordings)
+        self.findings = sorted((finding.masked(self.hide) for finding in answered), key=rank)
+
+    def hide(self, text: str) -> str:
+        """The text without any secret of the hops. Alone, a password looks like any other word."""
+        from handover_tui.text.secrets import mask
+
+        return mask(self._masker.replace(text))
+
+    @cached_property
+    def _masker(self) -> "Replacer":
+        from handover_tui.record.redaction import secrets_in
+        from handover_tui.text.secrets import find_secrets, masker
+
+        readable = (hop for hop in self.hops if not hop.error)
+        found = (find_secrets(hop.text) if hop.text else secrets_in(hop.draft) for hop in readable)
+        return masker([secret for secrets in found for secret in secrets])
+
+    def _wordings(self, finding: Finding) -> Iterator[str]:
+        hop = self.hops[finding.hop]
+        yield from (hop.goal, *(entry.statement for entry in hop.entries))
+        yield from wordings_in(hop.passages)
 
 
-def rank(finding: Finding) -> tuple[bool, bool, int, int]:
-    """Sorts the worst first."""
-    return finding.acknowledged, finding.severity != "red", _RANKS.index(finding.problem), finding.hop
+def rank(finding: Finding) -> tuple[bool, bool, bool, bool, int, int]:
+    """Sorts the worst first, and among equals a never or a must."""
+    is_soft = finding.thread is not None and not finding.thread.entry.blocking
+    is_unsure, order = finding.problem == "unsure", _RANKS.index(finding.problem)
+    return finding.acknowledged, finding.severity != "red", is_unsure, is_soft, order, finding.hop
 
 
 def load_chain(
@@ -69,18 +109,30 @@ def load_chain(
     store: Path | None = None,
     root: Path | None = None,
     config: Config | None = None,
+    since: str | None = None,
 ) -> Chain:
-    """The chain of these records, notes or folders, or of one file's history in git."""
+    """The chain of these records, notes or folders, or of one file's history in git.
+
+    With `since`, a ref in git, only what the current branch changed is judged.
+    """
     if bool(paths) == bool(git_file):
         raise HandoverError("name the records, notes or a folder, or else give --git FILE")
     config = config or load_config()
-    hops = read_history(git_file, store, config) if git_file else read_hops(paths, store, config)
+    hops = read_history(git_file, store, config, since) if git_file else read_hops(paths, store, config)
     if all(hop.error for hop in hops):
         raise HandoverError("\n".join(hop.error for hop in hops[:5]) or f"{git_file} was always empty")
     first = (git_file or paths[0]).resolve()
     folder = first if first.is_dir() else first.parent
     name = first.name if git_file else folder.name
-    return _build(in_order(hops), name, root or _project(folder), judge_for(config))
+    hops = in_order(hops)
+    judged = range(len(hops)) if git_file or not since else _changed_hops(hops, changed_since(paths, since))
+    return _build(hops, judged, name, root or _project(folder), judge_for(config))
+
+
+def _changed_hops(hops: list[Hop], changed: set[Path]) -> set[int]:
+    """An edit of one hop can also make a loss in the next."""
+    own = {place for place, hop in enumerate(hops) if hop.path and hop.path.resolve() in changed}
+    return own | {place + 1 for place in own}
 
 
 def _project(folder: Path) -> Path:
@@ -89,13 +141,13 @@ def _project(folder: Path) -> Path:
     return root if (root / ".git").exists() or (root / PROJECT_FOLDER).is_dir() else project_root()
 
 
-def _build(hops: list[Hop], name: str, root: Path, judge: Judge) -> Chain:
+def _build(hops: list[Hop], judged: Collection[int], name: str, root: Path, judge: Judge) -> Chain:
     bases, findings = _link(hops)
     last_use = {base: place for place, base in enumerate(bases)}
     held: dict[int | None, list[Carried]] = {None: []}
     threads: dict[Thread, None] = {}
     lost: dict[str, Thread] = {}
-    per_hop = []
+    per_hop, checked = [], 0
     for place, (hop, base) in enumerate(zip(hops, bases, strict=True)):
         if hop.error:
             per_hop.append(0.0)
@@ -106,13 +158,15 @@ def _build(hops: list[Hop], name: str, root: Path, judge: Judge) -> Chain:
         findings += found
         threads.update((one.thread, None) for one in held[place] if one.thread.cells[place].step == "added")
         owed = len(prior.record.entries if prior and prior.record else before)
-        losses = sum(finding.problem != "goal_changed" for finding in found)
+        losses = sum(finding.problem not in ("goal_changed", "unsure") for finding in found)
+        if place in judged:
+            checked += sum(bool(hop.record) or one.entry.kind in BINDING_KINDS for one in before)
         per_hop.append(1 - losses / owed if owed else 1.0)
         if base is not None and last_use[base] == place:
             del held[base]
-    findings = sorted(Acknowledgements(root).marked(findings, hops), key=rank)
+    findings = [finding for finding in findings if finding.hop in judged]
     named = next((hop.record.task.task_id for hop in hops if hop.record), name)
-    return Chain(named, root, hops, list(threads), findings, per_hop[1:])
+    return Chain(named, root, hops, list(threads), findings, per_hop[1:], judge, checked)
 
 
 def _follow(
@@ -144,17 +198,21 @@ def _goal_change(place: int, before: Hop, hop: Hop, found: "Trace | None") -> It
     old, new = (frozenset(term for term in terms(one.goal) if term.isalpha()) for one in (before, hop))
     if plain(before.goal) == plain(hop.goal) or (inferred and overlap(old, new) >= _SAME_GOAL):
         return
+    if any(
+        one.text and one.goal_inferred and plain(one.goal) not in plain(one.text) for one in (before, hop)
+    ):
+        return  # That note gives no goal, and a stand-in was made up for it.
     if found and found.is_carried and not (before.record and hop.record):
         return
-    yield Finding(
-        "goal_changed",
-        "amber" if inferred else "red",
-        before.goal,
-        why="the goal was only inferred" if inferred else "the goal is another",
-        now=hop.goal,
-        hop=place,
-        key=loss_key("goal_changed", before.goal, hop.goal),
-    )
+    finding = Finding("goal_changed", "red", before.goal, why="the goal is another", now=hop.goal, hop=place)
+    if inferred:
+        finding = replace(finding, severity="amber", why="the goal was only inferred")
+    elif found and found.fate == "unsure" and not (before.record and hop.record):
+        why = f"the goal may be another: {found.why}"
+        finding = replace(
+            finding, problem="unsure", severity="amber", why=why, ref="goal", nearest=found.quotes
+        )
+    yield keyed(replace(finding, by=found.by if found else None))
 
 
 def _fault(place: int, problem: HopProblem, text: str, why: str = "") -> Finding:
@@ -192,6 +250,8 @@ def _soundness(place: int, hop: Hop) -> Iterator[Finding]:
             "was changed after sealing" if "hash does not match" in failures[0] else "is not a valid record"
         )
         yield _fault(place, "invalid", f"{hop.name} {fault}", failures[0] + more)
+    for part in hop.unread:
+        yield keyed(_fault(place, "unread", f"{hop.name}: {part}", "it may hold a rule"))
     if hop.store_absent:
         why = "its store was not found: give --store"
         yield Finding("unchecked", "amber", f"{hop.name} points at stored content", why=why, hop=place)

@@ -1,12 +1,12 @@
 """The one kind of finding. The audit, chains and the review's checks all report with it."""
 
-from collections.abc import Collection
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 if TYPE_CHECKING:
     from handover_tui.compare.threads import Thread
-    from handover_tui.judge.protocol import Authority
+    from handover_tui.judge.protocol import Authority, Fate, Judge
     from handover_tui.record.draft import DraftEntry
 
 Severity = Literal["red", "amber", "ok"]
@@ -69,7 +69,9 @@ class Finding:
     quote: Quote | None = None
     """What the log says."""
     nearest: tuple[Quote, ...] = ()
-    """For an unsure statement, the passages that may carry it."""
+    """The passages that may carry an unsure statement, or in which a lost one is struck out."""
+    fate: "Fate | None" = None
+    """The judge's own word for it, which may say more than `problem`."""
     by: "Authority | None" = None
     """Who judged. None if code proved it."""
     item_id: str | None = None
@@ -79,6 +81,8 @@ class Finding:
     hop: int = 0
     """Its position in a chain."""
     thread: "Thread | None" = None
+    log: str = ""
+    """The name of the log that an audit held it against."""
     key: str = ""
     """What `--acknowledge` calls it. Without this, it can't be acknowledged."""
     acknowledged: bool = False
@@ -97,12 +101,26 @@ class Finding:
             return "✓"
         if self.severity == "red":
             return "✗"
-        return "?" if self.problem == "unsure" else "!"
+        return "?" if self.problem in ("unsure", "unread") else "!"
 
     @property
     def message(self) -> str:
         """What a list of findings shows for it."""
         return f"{self.word}: {self.text}" if self.problem in get_args(StatementProblem) else self.text
+
+    def masked(self, hide: Callable[[str], str]) -> "Finding":
+        """With `hide` applied to every text that is shown."""
+        text, now = hide(self.text), hide(self.now)
+        # The reason may quote a part of a secret, which is no longer known as one.
+        quotes_them = (text, now) != (self.text, self.now) and self.fate in ("weakened", "changed", "unsure")
+        return replace(
+            self,
+            text=text,
+            now=now,
+            why="its words differ" if quotes_them else hide(self.why),
+            quote=self.quote and self.quote._replace(text=hide(self.quote.text)),
+            nearest=tuple(one._replace(text=hide(one.text)) for one in self.nearest),
+        )
 
     def is_waived(self, waivers: Collection[str]) -> bool:
         """A waived statement stays waived when another judge gives it another verdict."""
@@ -112,3 +130,17 @@ class Finding:
         return bool(subject) and any(
             f"{verdict} {subject}" in waivers for verdict in get_args(StatementProblem)
         )
+
+
+def mark_of(findings: Iterable[Finding], *, strict: bool = False) -> str:
+    """The sign of a whole check. It is a tick only if nothing is left to look at."""
+    standing = [finding for finding in findings if not finding.acknowledged]
+    if any(finding.blocking for finding in standing) or (strict and standing):
+        return "✗"
+    if any(finding.problem not in ("unsure", "unread") for finding in standing):
+        return "!"
+    return "?" if standing else "✓"
+
+
+def judged_by(judge: "Judge") -> str:
+    return f"by {judge.name}" if judge.is_model else "by words alone"

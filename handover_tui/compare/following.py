@@ -5,22 +5,26 @@ from collections import Counter, defaultdict
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from handover_tui.compare.acknowledgements import loss_key
-from handover_tui.compare.findings import Finding, StatementProblem
+from handover_tui.compare.acknowledgements import keyed
+from handover_tui.compare.findings import Finding, Problem
 from handover_tui.compare.hops import Hop
-from handover_tui.compare.threads import BINDING_KINDS, Carried, Cell, Thread, step_of
+from handover_tui.compare.threads import BINDING_KINDS, Carried, Cell, Step, Thread, step_of
 from handover_tui.compare.tracing import Trace, difference, trace
+from handover_tui.judge.offline.matching import heads_rules, is_retired
 from handover_tui.judge.offline.terms import overlap, plain, terms
-from handover_tui.judge.protocol import Judge, Statement
+from handover_tui.judge.protocol import Fate, Judge, Statement
 from handover_tui.record.model import Entry
+from handover_tui.record.vocabulary import NOTE
 from handover_tui.sources.turns import place_of
 from handover_tui.text.passages import Passage
-from handover_tui.text.secrets import REDACTED, find_secrets, redact
+from handover_tui.text.secrets import REDACTED, scrub
 
 if TYPE_CHECKING:
     from handover_tui.record.draft import DraftEntry
 
 _MOST_IN_A_PARAGRAPH = 50
+_RULES = ("constraint", "prohibition")
+_ENDINGS: dict[Fate, Problem] = {"lost": "dropped", "unchecked": "unread"}
 
 Lost = dict[str, Thread]
 """Threads that ended, by their words, so that one that comes back is known."""
@@ -32,7 +36,7 @@ class Follower:
     def __init__(self, place: int, before: Hop | None, hop: Hop, lost: Lost, judge: Judge) -> None:
         self._place, self._before, self._hop, self._lost, self._judge = place, before, hop, lost, judge
         self._reported: set[tuple[str, str]] = set()
-        self._unclaimed = dict(enumerate(hop.entries))
+        self._unclaimed = {number: entry for number, entry in enumerate(hop.entries) if self._stands(entry)}
         self._carried: list[Carried] = []
         self.findings: list[Finding] = []
         self.goal: Trace | None = None
@@ -40,17 +44,24 @@ class Follower:
 
     def follow(self, held: list[Carried]) -> list[Carried]:
         settled = self._same_entries(held)
-        traces = self._trace(held if None in settled else [])
+        open_ones = [at for at, number in enumerate(settled) if number is None]
+        # The offline judge needs the others too, to know which passages are theirs.
+        asked = open_ones if self._judge.is_model or not open_ones else range(len(held))
+        traces = dict(zip(asked, self._trace([held[at] for at in asked]), strict=True))
         for at, (one, number) in enumerate(zip(held, settled, strict=True)):
             if number is not None:
                 self._keep(one, number)
-            elif traces[at].places:
+            elif traces[at].is_carried or traces[at].is_altered:
                 self._continue(one, traces[at])
             else:
                 self._end(one, traces[at])
         for entry in self._unclaimed.values():
             self._begin(entry)
         return self._carried
+
+    def _stands(self, entry: "Entry | DraftEntry") -> bool:
+        passage = self._passage_at(entry.source.ref)
+        return passage is None or not is_retired(passage) or passage.lines[0] != place_of(entry.source.ref)
 
     def _same_entries(self, held: list[Carried]) -> list[int | None]:
         verbatim = {entry.statement: number for number, entry in self._unclaimed.items()}
@@ -70,13 +81,16 @@ class Follower:
         old = set(before.paragraphs.values()) if hop.text else set()
         beside = frozenset(at for at in own if hop.paragraphs[hop.passages[at].block] in old)
         standing = set(hop.paragraphs.values())
-        statements = [
+        statements = []
+        for one in held:
             # A paragraph that is still there holds its own statement, however the reader cut it.
-            Statement(one.text, one.entry.kind, one.context, own, beside=beside)
-            if one.context not in standing
-            else Statement(one.text, one.entry.kind, one.context, own)
-            for one in held
-        ]
+            others = frozenset() if one.context in standing else beside
+            text = (
+                one.anchor
+                if one.anchor and self._judge.is_model and one.context not in standing
+                else one.text
+            )
+            statements.append(Statement(text, one.entry.kind, one.context, own, beside=others))
         if before.goal != hop.goal:
             statements.append(Statement(before.goal, "goal", among=range(own.stop, own.stop + 1)))
         traces = trace(statements, [*hop.passages, Passage(hop.goal, block=-1)], self._judge)
@@ -89,12 +103,18 @@ class Follower:
         found = Trace("kept", text=one.text, ref=entry.source.ref)
         if one.entry.kind in ("prohibition", "rejected_option") and entry.kind == "permission":
             found = found._replace(fate="reversed", why="it is now listed as allowed")
+        elif one.entry.kind == "permission" and entry.kind == "prohibition":
+            found = found._replace(fate="reversed", why="it is now listed as forbidden")
         self._step(one, found, entry)
 
     def _continue(self, one: Carried, found: Trace) -> None:
         text, entry = found.text, one.entry
         numbers = self._entries_in(found)
-        if self._hop.record and not numbers:
+        if (
+            self._hop.record
+            and not numbers
+            and all(item.role != NOTE for item in self._hop.draft.observations)
+        ):
             self._end(one, Trace("lost", "only an observation tells of it now"))
             return
         # A line that was joined to the end of another leaves that other to be followed too.
@@ -107,10 +127,12 @@ class Follower:
         for number in numbers:
             if plain(self._hop.entries[number].statement) in plain(one.text):
                 self._unclaimed.pop(number, None)
-        if REDACTED in text and plain(redact(one.text, find_secrets(one.text))) == plain(text):
+        if REDACTED in text and plain(scrub(one.text)) == plain(text):
             found = found._replace(fate="reworded", why="a secret was redacted")
-        elif found.fate == "reworded" and one.anchor and (slide := difference(one.anchor, text)).is_altered:
-            found = found._replace(fate=slide.fate, why=f"{slide.why}, over several hops")
+        elif found.fate == "reworded" and found.by == "offline" and one.anchor:
+            slide = difference(one.anchor, text)
+            if slide.fate == "weakened":
+                found = found._replace(fate=slide.fate, why=f"{slide.why}, over several hops")
         self._step(one, found._replace(text=text), entry)
 
     @cached_property
@@ -144,9 +166,8 @@ class Follower:
 
     def _step(self, one: Carried, found: Trace, entry: "Entry | DraftEntry") -> None:
         step = step_of(found.fate)
-        may_turn = one.entry.kind == "open_issue" or one.thread.passing
-        if found.is_altered and not _binds(one) and (step == "weakened" or may_turn):
-            step = "reworded"  # That is how an open issue makes progress.
+        if found.is_altered and not _binds(one) and (step, one.entry.kind) != ("reversed", "rejected_option"):
+            step = "reworded"  # Status, counts and open issues may change freely.
         one.thread.cells[self._place] = Cell(step, found.text, found.why, found.ref)
         if step == "weakened" or step == "reversed":
             self._report(one, step, found)
@@ -156,33 +177,33 @@ class Follower:
         self._carried.append(Carried(one.thread, found.text, entry, self._context(found.ref), anchor))
 
     def _end(self, one: Carried, found: Trace) -> None:
-        matters = (
-            _binds(one) or one.entry.kind == "rejected_option" or (one.thread.passing and one.entry.blocking)
-        )
-        one.thread.cells[self._place] = Cell("dropped" if matters else "closed", one.text, found.why)
+        matters = _binds(one) or (one.entry.kind == "rejected_option" and found.fate == "lost")
+        matters |= one.thread.passing and one.entry.blocking and found.fate == "lost"
+        step: Step = "closed" if not matters else "dropped" if found.fate == "lost" else "unsure"
+        one.thread.cells[self._place] = Cell(step, one.text, found.why)
         self._lost[plain(one.text)] = one.thread
         if matters:
-            self._report(one, "dropped", found)
+            self._report(one, _ENDINGS.get(found.fate, "unsure"), found)
 
-    def _report(self, one: Carried, problem: StatementProblem, found: Trace) -> None:
+    def _report(self, one: Carried, problem: Problem, found: Trace) -> None:
         if (problem, one.text) in self._reported:  # Two entries that had become one.
             return
         self._reported.add((problem, one.text))
-        # Without a permission the successor only does less.
-        severe = _binds(one) and (problem, one.entry.kind) != ("dropped", "permission")
-        self.findings.append(
-            Finding(
-                problem,
-                "red" if severe else "amber",
-                one.text,
-                why=found.why,
-                now=found.text,
-                by=found.by,
-                hop=self._place,
-                thread=one.thread,
-                key=loss_key(problem, one.text, found.text),
-            )
+        earlier = [cell for place, cell in one.thread.cells.items() if place < self._place]
+        finding = Finding(
+            problem,
+            "red" if problem != "unsure" and _is_clear(one, problem, found) else "amber",
+            one.text,
+            why=found.why,
+            ref=earlier[-1].ref,
+            now="" if found.fate == "lost" else found.text,
+            nearest=() if found.is_altered else found.quotes,
+            fate=found.fate,
+            by=found.by,
+            hop=self._place,
+            thread=one.thread,
         )
+        self.findings.append(keyed(finding))
 
     def _begin(self, entry: "Entry | DraftEntry") -> None:
         ref = entry.source.ref
@@ -226,3 +247,16 @@ def _binds(one: Carried) -> bool:
     if len(one.text) < 20 and len(terms(one.text)) < 2 and one.thread.entry.kind == "constraint":
         return one.entry.blocking  # A scrap that the reader cut off from its sentence.
     return one.entry.kind in BINDING_KINDS or one.thread.entry.kind in BINDING_KINDS
+
+
+def _is_clear(one: Carried, problem: Problem, found: Trace) -> bool:
+    """Whether it is surely a rule, whose loss fails the check."""
+    entries = (one.entry, one.thread.entry)
+    if not _binds(one):
+        return False
+    if any(entry.is_promise or (entry.blocking and entry.kind in _RULES) for entry in entries):
+        return True
+    is_rule = any(entry.kind in _RULES for entry in entries)
+    if found.by == "model":
+        return is_rule or problem != "dropped"
+    return is_rule and (problem == "reversed" or heads_rules(one.thread.section))

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -20,7 +20,7 @@ from handover_tui.record.transforms import sign_off_of
 from handover_tui.record.vocabulary import FRESH_START_OP
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.files import STDIN, display_name
-from handover_tui.system.git import git
+from handover_tui.system.git import git_or_error
 
 if TYPE_CHECKING:
     from handover_tui.record.draft import Draft, DraftEntry
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 _ENDINGS = (".json", ".md", ".markdown", ".txt")
 _NOT_HOPS = re.compile(r"(?i)^\.|^readme\b|\.note\.txt$|\.prompt\.md$|^acknowledged\.json$")
-_MOST_VERSIONS = 500
+_GIT_TIMEOUT = 120
 _HASH = re.compile(r"sha256:[0-9a-f]{64}")
 
 Validity = Literal["valid", "invalid", "note", "unreadable"]
@@ -56,6 +56,8 @@ class Hop:
     author: str = ""
     committed: str = ""
     store_absent: bool = False
+    unread: tuple[str, ...] = ()
+    """A sentence on each part of it, or of the history before it, that was not read."""
 
     @property
     def record(self) -> Record | None:
@@ -163,7 +165,7 @@ def _read_hop(path: Path, store: Path | None, config: "Config") -> Hop:
             if source.record is None:
                 size = path.stat().st_size if path.is_file() else len(source.text.encode("utf-8", "replace"))
                 text = source.text if source.kind == "note" else ""
-                return Hop(name, path, imported=source.draft, text=text, size=size)
+                return Hop(name, path, imported=source.draft, text=text, size=size, unread=source.unread)
             checked = source.record
         has_pointers = bool(checked.record.S_residual.external)
     except JudgeError:
@@ -203,42 +205,92 @@ def _natural_order(path: Path) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path.stem.lower())]
 
 
-def read_history(path: Path, store: Path | None, config: "Config") -> list[Hop]:
-    """Each committed version of one file, oldest first, then the working copy if it differs."""
+def read_history(path: Path, store: Path | None, config: "Config", since: str | None = None) -> list[Hop]:
+    """Each committed version of one file, oldest first, then the working copy if it differs.
+
+    With `since`, the first is the version from which the current branch set out.
+    """
     import tempfile
 
+    folder, literal = path.parent, f":(literal){path.name}"
+    if path.is_dir():
+        raise HandoverError(f"{path} is a folder: give --git a committed file")
     options = ("--follow", "--first-parent", "--no-show-signature", "--diff-filter=d", "--name-only", "-z")
-    heads = "--format=%x00%x01%h%x00%an%x00%cI"
-    log = git(path.parent, "log", *options, heads, f"-{_MOST_VERSIONS}", "--", f":(literal){path.name}")
-    commits = [fields for commit in (log or "").split("\0\1")[1:] if len(fields := commit.split("\0")) > 3]
-    if not commits or path.is_dir():
+    log = _git(folder, "log", *options, "--format=%x00%x01%h%x00%an%x00%cI%x00%H%x00%P", "--", literal)
+    commits = [fields for commit in log.split("\0\1")[1:] if len(fields := commit.split("\0")) > 5]
+    if not commits:
         raise HandoverError(f"{path} has no history in git: give --git a committed file")
+    is_cut = not commits[-1][4] and _git(folder, "rev-parse", "--is-shallow-repository").strip() == "true"
+    if since:
+        commits, is_cut = _from_base(path, commits, _merge_base(folder, since)), False
     hops: list[Hop] = []
-    store = store or path.parent / STORE_NAME
+    store = store or folder / STORE_NAME
     previous = None
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as scratch:
         # A note that names no task is named after its folder.
-        copy = Path(folder, path.resolve().parent.name, path.name)
+        copy = Path(scratch, path.resolve().parent.name, path.name)
         copy.parent.mkdir(exist_ok=True)
-        for revision, author, time, name, *_ in reversed(commits):
-            text = git(path.parent, "cat-file", "blob", f"{revision}:{name.removeprefix(chr(10))}")
-            if text is None:
-                hops.append(Hop(revision, error=f"git could not read {path.name} at {revision}"))
-            elif text.strip() and text != previous:
+        for revision, author, time, _, _, name, *_ in reversed(commits):
+            text = _git(folder, "cat-file", "blob", f"{revision}:{name.removeprefix(chr(10))}")
+            if text.strip() and text != previous:
                 copy.write_bytes(text.encode())
-                hops.append(
-                    replace(
-                        _read_hop(copy, store, config),
-                        name=revision,
-                        path=None,
-                        author=author,
-                        committed=time,
-                    )
-                )
+                hop = _read_hop(copy, store, config)
+                hops.append(replace(hop, name=revision, path=None, author=author, committed=time))
                 previous = text
-    if path.is_file() and git(path.parent, "status", "--porcelain", "--", f":(literal){path.name}"):
+    if path.is_file() and _git(folder, "status", "--porcelain", "--", literal):
         hops.append(replace(_read_hop(path, store, config), name="uncommitted"))
-    return hops
+    if is_cut and hops:
+        shallow = "the history before it: this clone is shallow, so run `git fetch --unshallow`"
+        hops[0] = replace(hops[0], unread=(*hops[0].unread, shallow))
+    # A rule that a branch dropped and put back is no loss. Records need every link, though.
+    return [hops[0], hops[-1]] if since and len(hops) > 2 and not hops[-1].checked else hops
+
+
+def _from_base(path: Path, commits: list[list[str]], base: str) -> list[list[str]]:
+    """The commits after `base`, newest first, and then the last one up to it that wrote the file."""
+    own = set(_git(path.parent, "rev-list", f"{base}..HEAD").split())
+    later = [commit for commit in commits if commit[3] in own]
+    # After a merge, the base's own version need not lie on this branch's first parents.
+    name = next((commit[5] for commit in commits if commit[3] not in own), commits[-1][5]).removeprefix("\n")
+    form = "--format=%h%x00%an%x00%cI%x00%H%x00%P"
+    if not _git(path.parent, "ls-tree", "--full-tree", "--name-only", base, "--", name):
+        return later
+    fields = _git(path.parent, "log", "-1", "--no-show-signature", form, base, "--", f":(top,literal){name}")
+    return [*later, [*fields.rstrip("\n").split("\0"), name]]
+
+
+def changed_since(paths: Sequence[Path], since: str) -> set[Path]:
+    """The files in the work tree that the current branch added or changed, committed or not."""
+    first = paths[0].resolve()
+    top = Path(_git(first if first.is_dir() else first.parent, "rev-parse", "--show-toplevel").strip())
+    changed = _git(top, "diff", "--name-only", "--no-ext-diff", "-z", _merge_base(top, since), "--")
+    new = _git(top, "ls-files", "--others", "-z", "--", *(f":(literal){path.resolve()}" for path in paths))
+    return {(top / name).resolve() for name in f"{changed}{new}".split("\0") if name}
+
+
+def _merge_base(folder: Path, since: str) -> str:
+    return _git(folder, "merge-base", "--end-of-options", since, "HEAD").strip()
+
+
+def _git(folder: Path, *arguments: str) -> str:
+    return git_or_error(folder, *arguments, timeout=_GIT_TIMEOUT)
+
+
+def short_names(hops: Sequence[Hop]) -> list[str]:
+    """The part of each name that tells it from the others."""
+    parts = [re.findall(r"[^\W_]+|[\W_]+", hop.name) for hop in hops]
+    if len({hop.name for hop in hops}) < 2:
+        return [hop.name for hop in hops]
+    start, end = _shared(parts), _shared([one[::-1] for one in parts])
+    return [
+        "".join(one[start : len(one) - end]).strip("-_./ ") or hop.name
+        for one, hop in zip(parts, hops, strict=True)
+    ]
+
+
+def _shared(lists: list[list[str]]) -> int:
+    """How many of their first members are the same in all."""
+    return sum(1 for _ in takewhile(lambda members: len(set(members)) == 1, zip(*lists, strict=False)))
 
 
 def is_fresh_start(record: Record) -> bool:

@@ -16,7 +16,7 @@ from handover_tui.system.errors import HandoverError
 from handover_tui.system.files import write_atomic
 from handover_tui.system.folders import PROJECT_FOLDER, safe_file_name
 
-_LOSSES = ("dropped", "weakened", "reversed", "closed")
+_LOSSES = ("dropped", "weakened", "reversed", "unsure", "closed")
 
 
 class Restorer:

@@ -15,8 +15,11 @@ from handover_tui.record.vocabulary import RULE_KINDS
 if TYPE_CHECKING:
     from handover_tui.record.draft import DraftEntry
 
-Step = Literal["added", "kept", "revised", "reworded", "weakened", "reversed", "dropped", "closed"]
-"""`revised` is a logged revision; `closed` is an open issue or an unsorted line that a note let go."""
+Step = Literal["added", "kept", "revised", "reworded", "weakened", "reversed", "dropped", "unsure", "closed"]
+"""`revised` is a logged revision. `closed` is what binds nobody, such as an open issue, and a note let go.
+
+An `unsure` thread ends: the passage that may carry it on begins a thread of its own.
+"""
 
 BINDING_KINDS = (*RULE_KINDS, "decision")
 
@@ -24,13 +27,13 @@ BINDING_KINDS = (*RULE_KINDS, "decision")
 class Cell(NamedTuple):
     step: Step
     text: str
-    """The words at this hop; for `dropped` and `closed`, the last ones."""
+    """The words at this hop; for `dropped`, `unsure` and `closed`, the last ones."""
     why: str = ""
     ref: str = ""
 
     @property
     def present(self) -> bool:
-        return self.step not in ("dropped", "closed")
+        return self.step not in ("dropped", "unsure", "closed")
 
 
 @dataclass(eq=False, slots=True)

@@ -5,19 +5,22 @@ The audit, chains, `--prior`, duplicates and goals all ask here, so that they ag
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
+from handover_tui.compare.findings import Quote
 from handover_tui.judge.offline import OfflineJudge
 from handover_tui.judge.offline.changes import compare
 from handover_tui.judge.offline.force import signature
 from handover_tui.judge.offline.terms import overlap, plain, terms
-from handover_tui.judge.protocol import Authority, Fate, Judge, Label, Statement
+from handover_tui.judge.protocol import Authority, Fate, Judge, Label, Relation, Role, Statement
 from handover_tui.record.draft import Draft, DraftEntry, Item
+from handover_tui.record.vocabulary import NOTE, Kind
 from handover_tui.text.passages import Passage
 from handover_tui.text.sentences import sentences
 
 OFFLINE = OfflineJudge()
 _DUPLICATE = 0.8
+_LABELS: dict[str, Label] = {label: label for label in (*get_args(Kind), *get_args(Role))}
 
 
 class Trace(NamedTuple):
@@ -29,6 +32,8 @@ class Trace(NamedTuple):
     text: str = ""
     """Their words."""
     ref: str = ""
+    quotes: tuple[Quote, ...] = ()
+    """The same passages, each with its speaker and place."""
 
     @property
     def is_carried(self) -> bool:
@@ -40,13 +45,22 @@ class Trace(NamedTuple):
 
 
 def trace(statements: Sequence[Statement], passages: Sequence[Passage], judge: Judge) -> list[Trace]:
-    """One trace for each statement, from one call of the judge."""
-    traces = []
-    for relation in judge.relate(statements, passages) if statements else ():
-        evidence = [passages[place] for place in relation.evidence]
-        text, ref = " ".join(one.text for one in evidence), evidence[0].ref if evidence else ""
-        traces.append(Trace(relation.fate, relation.why, relation.by, relation.evidence, text, ref))
-    return traces
+    """One trace for each statement, from at most one call of the judge."""
+    relations = judge.relate(statements, passages) if statements else []
+    return [_as_trace(relation, passages) for relation in relations]
+
+
+def _as_trace(relation: Relation, passages: Sequence[Passage]) -> Trace:
+    evidence = [passages[place] for place in relation.evidence]
+    quotes = tuple(Quote(speaker_of(passage), passage.text, passage.ref) for passage in evidence)
+    # The nearest passages of an unsure statement may lie anywhere, and are no one text.
+    read = [one for one in evidence if relation.fate != "unsure" or one.block == evidence[0].block]
+    text, ref = " ".join(one.text for one in read), evidence[0].ref if evidence else ""
+    return Trace(relation.fate, relation.why, relation.by, relation.evidence, text, ref, quotes)
+
+
+def speaker_of(passage: Passage) -> str:
+    return "summary" if passage.said_as == "summary" else passage.speaker
 
 
 def difference(old: str, new: str) -> Trace:
@@ -85,31 +99,53 @@ def _adds_little(first: str, second: str) -> bool:
     return within and overlap(ours, theirs) >= _DUPLICATE and not compare(second, first).is_loss
 
 
-def label_of(item: Item) -> Label | None:
+def label_of(item: Item | None) -> Label:
     if isinstance(item, DraftEntry):
-        return "promise" if item.is_promise else item.kind
-    roles: dict[str | None, Label] = {
-        "next_action": "next_action",
-        "test_state": "test_state",
-        "status": "status",
-    }
-    return roles.get(item.role, "background")
+        return "promise" if item.is_promise else item.kind or _LABELS.get(item.guess, "background")
+    return _LABELS.get(item.role or "", "background") if item else "background"
 
 
 def passages_of_draft(draft: Draft) -> list[tuple[Passage, Item | None]]:
-    """Every sentence of a draft, with its item. An entry stands under its kind, as under a heading."""
-    found: list[tuple[Passage, Item | None]] = []
+    """Every passage that the next reader gets, each with its item, if it has one."""
+    found = _passages_of_note(draft)
     blocks: dict[object, int] = {}
+    first = max((passage.block + 1 for passage, _ in found), default=0)
     for number, item in enumerate(draft.items):
         texts, headings = [item.text], tuple[str, ...]()
         if isinstance(item, DraftEntry):
+            # An entry stands under its kind, as under a heading.
+            texts, headings = [item.text, item.rationale or ""], ((item.kind or "").replace("_", " "),)
             if not item.active:
                 continue
-            texts, headings = [item.text, item.rationale or ""], ((item.kind or "").replace("_", " "),)
+        elif item.role == NOTE:
+            continue
+        if item.in_note and first:
+            continue
         # Items that came from one place are read together.
-        block = blocks.setdefault(item.ref if ":" in item.ref else number, len(blocks))
+        block = blocks.setdefault(item.ref if ":" in item.ref else number, first + len(blocks))
         said = [sentence for text in texts for sentence in sentences(text)]
         found += [(Passage(text, item.ref, block=block, headings=headings), item) for text in said]
-    for block, text in enumerate((draft.task.goal, draft.task.scoring_rule), len(blocks)):
+    for block, text in enumerate((draft.task.goal, draft.task.scoring_rule), first + len(blocks)):
         found += [(Passage(sentence, "task", block=block), None) for sentence in sentences(text)]
     return sorted(found, key=lambda pair: pair[0].block)
+
+
+def _passages_of_note(draft: Draft) -> list[tuple[Passage, Item | None]]:
+    sections = [item for item in draft.observations if item.role == NOTE]
+    if not sections:
+        return []
+    from handover_tui.sources.markdown import note_passages
+
+    name = sections[0].ref.rpartition(":")[0] or sections[0].ref
+    passages = note_passages("".join(section.content for section in sections), name)
+    owners: dict[int, Item] = {
+        place: item for item in draft.items[::-1] if item.in_note for place in item.passages
+    }
+    by_words = {plain(one): item for item in draft.items if item.in_note for one in sentences(item.text)}
+    found = []
+    for place, passage in enumerate(passages):
+        # The positions are those of the note as it was read, which an edit may have moved.
+        owner, words = owners.get(place), plain(passage.text)
+        is_own = owner is not None and (words in plain(owner.text) or plain(owner.text) in words)
+        found.append((passage, owner if is_own else by_words.get(words)))
+    return found

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 
+from handover_tui.compare.acknowledgements import Answer
 from handover_tui.compare.chain import Chain
-from handover_tui.compare.findings import Finding
+from handover_tui.compare.findings import Finding, mark_of
 from handover_tui.compare.report import safe, verdict
 from handover_tui.compare.restoring import Restorer
 from handover_tui.screens.base import Actions, ActionScreen
@@ -31,16 +32,17 @@ _MEANINGS = {
     "weakened": "Weakened: softer, or with another figure or name",
     "reversed": "Reversed",
     "dropped": "Dropped",
-    "closed": "An open issue or unsorted line that a note let go: no loss",
+    "unsure": "Unsure: related words are there, and may carry it",
+    "closed": "An open issue or a status that a note let go: no loss",
 }
 
 
 @CHAIN("restore", "r", "restore", "Put the lost rule back, in a new draft of the next hop")
 def restore(screen: "ChainScreen") -> None:
-    lost = [thread for thread in screen.row.threads if screen.restorer.is_lost(thread)]
-    if not lost:
+    gone = [thread for thread in screen.row.threads if screen.restorer.is_lost(thread)]
+    if not gone:
         raise HandoverError("this row has no entry that the last hop has lost")
-    screen.restorer.restore(lost)
+    screen.restorer.restore(gone)
     screen.redraw()
     held = counted(len(screen.restorer.restored), "restored entry", "restored entries")
     screen.say(f"a new draft holds {held}; {screen.key_for('open_draft')} opens it for review", "ok")
@@ -67,24 +69,39 @@ def open_draft(screen: "ChainScreen") -> None:
     screen.ask(ReviewScreen(Handoff(source, options, draft)), screen.signed)
 
 
-@CHAIN("acknowledge", "a", "acknowledge", "Accept the loss for good, or take that back")
+@CHAIN(
+    "acknowledge",
+    "a",
+    "acknowledge",
+    "Accept the loss or take an unsure rule as carried; again takes that back",
+)
 def acknowledge(screen: "ChainScreen") -> None:
     if not (findings := screen.row.findings):
         raise HandoverError("this entry has no loss to acknowledge")
     accepted = not findings[0].acknowledged
-    changing = [finding for finding in findings if finding.acknowledged != accepted]
-    screen.set_acknowledged(changing, accepted)
-    screen.undoable.append(changing)
-    done = "acknowledged for good, in .handover/acknowledged.json" if accepted else "no longer acknowledged"
+    screen.answer([one for one in findings if one.acknowledged != accepted], "accepted" if accepted else None)
+    done = "taken as carried" if findings[0].problem == "unsure" else "acknowledged"
+    done = f"{done} for good, in .handover/acknowledged.json" if accepted else "no longer acknowledged"
     screen.say(f"{done}; {screen.key_for('undo')} undoes it", "ok")
 
 
-@CHAIN("undo", "u", "undo", "Undo an acknowledgement")
+@CHAIN("lost", "x", "lost", "Take an unsure rule as lost")
+def lost(screen: "ChainScreen") -> None:
+    if not (unsure := [finding for finding in screen.row.findings if finding.problem == "unsure"]):
+        raise HandoverError("nothing about this entry is unsure")
+    screen.answer(unsure, "lost")
+    screen.say(f"taken as lost; {screen.key_for('undo')} undoes it", "ok")
+
+
+@CHAIN("undo", "u", "undo", "Undo the last answer")
 def undo(screen: "ChainScreen") -> None:
     if not screen.undoable:
         raise HandoverError("there is no acknowledgement to undo")
-    screen.set_acknowledged(screen.undoable[-1], screen.undoable[-1][0].acknowledged)
+    for finding in screen.undoable[-1]:
+        earlier: Answer | None = "lost" if finding.by == "person" else None
+        screen.chain.answer([finding], "accepted" if finding.acknowledged else earlier)
     screen.undoable.pop()
+    screen.redraw()
 
 
 @CHAIN("diff", "d", "diff", "Show the words that differ between two hops")
@@ -146,7 +163,7 @@ class ChainScreen(ActionScreen[None]):
     ACTIONS = (CHAIN, NAVIGATION)
     LEGEND = (
         *((*STEP_MARKS[step], _MEANINGS[step]) for step in STEP_MARKS),
-        ("?", "amber", "The hop can't be read"),
+        ("!", "amber", "The hop can't be read"),
     )
     AUTO_FOCUS = "#grid"
     DEFAULT_CSS = """
@@ -181,7 +198,12 @@ class ChainScreen(ActionScreen[None]):
         chain = self.chain
         self._title_bar.show(
             [(safe(chain.name, 40), "strong"), (f" · {counted(len(chain.hops), 'hop')}", "muted")],
-            [(verdict(chain, self.size.width // 2), "ok" if chain.ok else "alarm")],
+            [
+                (
+                    verdict(chain, self.size.width // 2),
+                    {"✓": "ok", "✗": "alarm"}.get(mark_of(chain.findings), "amber"),
+                )
+            ],
         )
 
     def search(self, words: str) -> None:
@@ -198,7 +220,7 @@ class ChainScreen(ActionScreen[None]):
     def on_row_list_moved(self) -> None:
         row = self.grid.row
         self.pick(row.findings[0].hop if row and row.findings else self.grid.hop)
-        self.history.show(about_row(row, self.chain) if row else [])
+        self.history.show(about_row(row, self.chain, self.size.width - 4) if row else [])
         thread = row.threads[0] if row and row.threads else None
         about = [row.section] if row and row.section else [thread.label, thread.section] if thread else []
         self.history.set_titles([(safe(" · ".join(filter(None, ["History", *about])), 70), "")])
@@ -207,6 +229,7 @@ class ChainScreen(ActionScreen[None]):
             "restore": bool(thread and findings),
             "open_draft": self.restorer.path is not None,
             "acknowledge": bool(findings and findings[0].key),
+            "lost": any(finding.problem == "unsure" for finding in findings),
             "unfold": bool(row and row.section),
         }
         offered = [action for action, useful in hints.items() if useful]
@@ -224,8 +247,9 @@ class ChainScreen(ActionScreen[None]):
         self.grid.show_hop(hop)
         self._hops.show(hop)
 
-    def set_acknowledged(self, findings: list[Finding], acknowledged: bool) -> None:
-        self.chain.acknowledge(findings, acknowledged)
+    def answer(self, findings: list[Finding], answer: Answer | None) -> None:
+        self.chain.answer(findings, answer)
+        self.undoable.append(findings)
         self.redraw()
 
     def signed(self, exported: "Exported") -> None:
@@ -301,6 +325,6 @@ class DiffScreen(ActionScreen[None]):
         if problem := older.error or newer.error:
             self._text.show([Paragraph([(one_line(problem), "red")], [("✗ ", "red")])])
         elif self.whole_text:
-            self._text.show(text_differences(older, newer))
+            self._text.show(text_differences(self.chain, older, newer))
         else:
             self._text.show(entry_differences(self.chain, *self.ends))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from rich.segment import Segment
@@ -24,6 +25,7 @@ STEP_MARKS: dict[Step, Span] = {
     "weakened": ("▼", "alarm"),
     "reversed": ("≠", "alarm"),
     "dropped": ("✗", "alarm"),
+    "unsure": ("?", "amber"),
     "closed": ("○", "muted"),
 }
 _BADGE = "badge "
@@ -110,7 +112,17 @@ class Grid(RowList):
     def _legend(self, taken: int) -> list[Span]:
         """The marks that need it most, as far as there is room."""
         steps = list(STEP_MARKS)
-        for obvious in ("kept", "added", "dropped", "revised", "closed", "reworded", "weakened", "reversed"):
+        for obvious in (
+            "kept",
+            "added",
+            "dropped",
+            "unsure",
+            "revised",
+            "closed",
+            "reworded",
+            "weakened",
+            "reversed",
+        ):
             if sum(len(step) + 4 for step in steps) + taken + 4 > self.size.width:
                 steps.remove(obvious)
         return [span for step in steps for span in (STEP_MARKS[step], (f" {step}  ", "muted"))]
@@ -128,9 +140,11 @@ class Grid(RowList):
         elif row.threads:
             latest = [cell.text for cell in row.threads[0].cells.values()][-1]
             label, text = row.threads[0].label, "  " * row.inside
-            text += safe((first.text if first else latest)[:3000], 300)
+            text += safe(first.text if first else self._chain.hide(latest), 300)
         else:
-            label = {"goal_changed": "goal", "task_changed": "task"}.get(row.findings[0].problem, "hop")
+            label = {"goal_changed": "goal", "unsure": "goal", "task_changed": "task"}.get(
+                row.findings[0].problem, "hop"
+            )
             was_and_now = filter(None, (row.findings[0].text[:3000], row.findings[0].now[:3000]))
             text = safe(" → ".join(was_and_now), 300)
         labels = [(f"{label:<12}", "primary")] if wide else []
@@ -146,7 +160,8 @@ class Grid(RowList):
         first = row.findings[0]
         if row.threads and all(thread in self.restored for thread in row.threads):
             return [("restored to a draft" if wide else "restored", "ok")]
-        word = "acknowledged" if first.acknowledged else first.word
+        accepted = "carried" if first.problem == "unsure" else "acknowledged"
+        word = accepted if first.acknowledged else first.word
         return [(f"{first.mark} {word} at {'hop ' * wide}{first.hop}", tone_of(first))]
 
     def _line(self, row: GridRow) -> list[Span]:
@@ -165,11 +180,11 @@ class Grid(RowList):
             after = self._stroke(row, place, last, damaged)
             mark, tone = STEP_MARKS[cell.step] if cell else (" ", "")
             if finding:
-                mark = mark if cell else "✗" if finding.severity == "red" else "!"
+                mark = mark if cell and finding.by != "person" else replace(finding, acknowledged=False).mark
                 spans.append((f" {mark} ", ("" if finding.acknowledged else _BADGE) + tone_of(finding)))
             else:
                 if not cell:
-                    mark, tone = ("?", "amber") if self._chain.hops[place].error else ("·", "faint")
+                    mark, tone = ("!", "amber") if self._chain.hops[place].error else ("·", "faint")
                 elif damaged and cell.step == "kept":
                     tone = after[1] if place < last else before[1]
                 spans += [before, (mark, tone), after]

@@ -9,8 +9,9 @@ from textual.strip import Strip
 
 from handover_tui.compare.chain import Chain
 from handover_tui.compare.findings import Finding
+from handover_tui.compare.hops import short_names
 from handover_tui.compare.report import hop_row
-from handover_tui.text.display import counted
+from handover_tui.text.display import counted, one_line
 from handover_tui.widgets.lines import Lines
 from handover_tui.widgets.spans import Span, fitted, width_of
 
@@ -40,6 +41,7 @@ class HopLine(Lines, can_focus=False):
         super().__init__(id="hops")
         self._chain, self._chosen = chain, 0
         self._findings: dict[int, list[Finding]] = {}
+        self._names = short_names(chain.hops)
         self._largest = Counter[str]()
         for sizes in filter(None, (hop.sizes for hop in chain.hops)):
             self._largest[sizes.unit] = max(self._largest[sizes.unit], sizes.b_tot, 1)
@@ -107,7 +109,7 @@ class HopLine(Lines, can_focus=False):
         tone = "key" if place == self._chosen else "strong"
         label = [
             (f"{place} ", "key" if tone == "key" else "muted"),
-            (hop_row(place, self._chain.hops[place])[1], tone),
+            (one_line(self._names[place], 60), tone),
         ]
         if place + 1 == len(self._chain.hops):
             return label

@@ -1,13 +1,17 @@
 """An entry's history, and the differences between two hops, as paragraphs."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, zip_longest
+
+from rich.cells import set_cell_size
+from rich.console import Console
+from rich.text import Text
 
 from handover_tui.compare.chain import Chain
 from handover_tui.compare.findings import Finding
 from handover_tui.compare.hops import Hop
 from handover_tui.compare.report import safe
-from handover_tui.compare.threads import Thread
+from handover_tui.compare.threads import Cell, Thread
 from handover_tui.judge.offline.terms import plain
 from handover_tui.judge.protocol import Statement
 from handover_tui.text.diff import word_diff
@@ -20,6 +24,7 @@ from handover_tui.widgets.spans import Span
 _LONGEST = 3_000
 _MOST_PARAGRAPHS = 1_000
 _LEAD_IN = 32
+_NARROWEST_COLUMN = 12
 _READABLY_ALIKE = 0.35
 _GAP = Paragraph([("", "")])
 
@@ -60,33 +65,63 @@ def _merged(old: str, new: str) -> list[Span]:
     return spans
 
 
-def about_row(row: GridRow, chain: Chain) -> list[Paragraph]:
+def about_row(row: GridRow, chain: Chain, width: int) -> list[Paragraph]:
     """What went wrong first, since a small pane shows only the top; then the whole history."""
-    lines = list(_finding(row.findings[0], chain, len(row.threads))) if row.findings else []
+    lines = list(_finding(row.findings[0], chain, len(row.threads), width)) if row.findings else []
     if row.section:
         listed = [finding for finding in row.findings if finding.problem == "dropped"][:_MOST_PARAGRAPHS]
         return lines[:1] + [Paragraph([(_shown(one.text), "")], [("✗ ", tone_of(one))]) for one in listed]
-    return [*lines, *[_GAP] * bool(lines), *_history(row.threads[0])] if row.threads else lines
+    return [*lines, *[_GAP] * bool(lines), *_history(row.threads[0], chain)] if row.threads else lines
 
 
-def _finding(finding: Finding, chain: Chain, count: int) -> Iterator[Paragraph]:
+def _finding(finding: Finding, chain: Chain, count: int, width: int) -> Iterator[Paragraph]:
     what = f"{count} {finding.word}" if count > 1 else finding.word
     head = [
         (f"{what} at hop {finding.hop}", tone_of(finding)),
         (f" · {safe(chain.hops[finding.hop].name)}", "muted"),
         (" · acknowledged" * finding.acknowledged, "ok"),
+        (f" · by {safe(chain.judge.name, 30)}" if finding.by == "model" else "", "muted"),
         (f" · {_shown(finding.why)}" if finding.why else "", ""),
     ]
     yield Paragraph([span for span in head if span[0]], [(f"{finding.mark} ", tone_of(finding))])
-    if finding.now:
+    if finding.nearest:
+        yield from _side_by_side(finding, width)
+    elif finding.now:
         yield from was_and_now(finding.text, finding.now, "  ")
     else:
         yield Paragraph([(_shown(finding.text), "strong")], [("  ", "")])
 
 
-def _history(thread: Thread) -> Iterator[Paragraph]:
+def _side_by_side(finding: Finding, width: int) -> Iterator[Paragraph]:
+    """The statement on the left, and its nearest passages on the right."""
+    column = max(_NARROWEST_COLUMN, (width - 6) // 2)
+    left = [
+        (f"was · {safe(finding.ref)}", "muted"),
+        *((line, "strong") for line in _wrapped(finding.text, column)),
+    ]
+    right: list[Span] = []
+    for quote in finding.nearest:
+        right += [
+            (f"nearest · {safe(quote.ref)}", "muted"),
+            *((line, "") for line in _wrapped(quote.text, column)),
+        ]
+    for (was, tone), (now, other) in zip_longest(left, right, fillvalue=("", "")):
+        yield Paragraph(
+            [(set_cell_size(now, column).rstrip(), other)],
+            [(f"  {set_cell_size(was, column)}", tone), (" │ ", "faint")],
+        )
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    return [
+        line.plain.rstrip() for line in Text(safe(text[:_LONGEST], 600)).wrap(Console(width=width), width)
+    ]
+
+
+def _history(thread: Thread, chain: Chain) -> Iterator[Paragraph]:
     before = ""
-    runs = groupby(thread.cells.items(), key=lambda pair: pair[1].step == "kept" or pair[0] + 2)
+    cells = {place: _hidden(cell, chain) for place, cell in thread.cells.items()}
+    runs = groupby(cells.items(), key=lambda pair: pair[1].step == "kept" or pair[0] + 2)
     for _, members in runs:
         run = list(members)
         (first, cell), last = run[0], run[-1][0]
@@ -102,6 +137,11 @@ def _history(thread: Thread) -> Iterator[Paragraph]:
         before = run[-1][1].text
 
 
+def _hidden(cell: Cell, chain: Chain) -> Cell:
+    text = chain.hide(cell.text)
+    return cell if text == cell.text else cell._replace(text=text, why="")
+
+
 def entry_differences(chain: Chain, older: int, newer: int) -> list[Paragraph]:
     groups: dict[Span, list[list[Span]]] = {
         heading: [] for heading in (("Gone", "alarm"), ("Changed", "amber"), ("New", "ok"))
@@ -115,7 +155,9 @@ def entry_differences(chain: Chain, older: int, newer: int) -> list[Paragraph]:
             same += bool(was) and label != "goal"
             continue
         listing = changed if was and now else gone if was else new
-        body = _merged(was or "", now or "") if len(listing) < _MOST_PARAGRAPHS else []
+        body = (
+            _merged(chain.hide(was or ""), chain.hide(now or "")) if len(listing) < _MOST_PARAGRAPHS else []
+        )
         plainly = [(text, "red" if was else "ok") for text, _ in body]
         listing.append([(f"  {label:<12} ", "primary"), *(body if was and now else plainly)])
     lines = []
@@ -126,11 +168,11 @@ def entry_differences(chain: Chain, older: int, newer: int) -> list[Paragraph]:
     return [*lines, Paragraph([(f"{counted(same, 'entry is', 'entries are')} the same.", "muted")])]
 
 
-def text_differences(older: Hop, newer: Hop) -> list[Paragraph]:
+def text_differences(chain: Chain, older: Hop, newer: Hop) -> list[Paragraph]:
     """Paragraph by paragraph, with long runs of equal ones left out."""
     from rapidfuzz.distance import Indel
 
-    before, after = _paragraphs(older), _paragraphs(newer)
+    before, after = ([chain.hide(text) for text in _paragraphs(hop)] for hop in (older, newer))
     lines: list[Paragraph] = []
     in_both = set(before) & set(after)
     for same, group in groupby(Indel.opcodes(before, after), key=lambda step: step.tag == "equal"):
@@ -153,7 +195,7 @@ def _replaced(was: list[str], now: list[str], moved: set[str]) -> Iterator[Parag
     earlier = [Passage(text, block=at) for at, text in enumerate(was)]
     traces = trace([Statement(text) for text in now], earlier, OFFLINE)
     origins = [
-        found.places[0] if found.places and text not in moved else None
+        found.places[0] if found.places and found.fate != "lost" and text not in moved else None
         for text, found in zip(now, traces, strict=True)
     ]
     for index in sorted(set(range(len(was))) - set(origins)):
@@ -168,10 +210,7 @@ def _replaced(was: list[str], now: list[str], moved: set[str]) -> Iterator[Parag
 
 
 def _paragraphs(hop: Hop) -> list[str]:
-    if hop.text:
-        return list(hop.paragraphs.values())
-    observed = (item.text for item in hop.draft.observations)
-    return [hop.goal, *(entry.statement for entry in hop.entries), *observed]
+    return list(hop.paragraphs.values())
 
 
 def _capped(lines: list[Paragraph]) -> list[Paragraph]:

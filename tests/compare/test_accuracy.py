@@ -22,7 +22,7 @@ def fates():
 
 def test_the_matcher_keeps_its_accuracy():
     faithful, unfaithful = fates()
-    assert faithful["flagged"] <= 0.25 * faithful.total()
-    assert faithful["carried"] >= 0.7 * faithful.total()
-    assert unfaithful["carried"] <= 0.1 * unfaithful.total()
-    assert unfaithful["flagged"] >= 0.85 * unfaithful.total()
+    assert faithful["flagged"] <= 0.05 * faithful.total()
+    assert faithful["carried"] >= 0.6 * faithful.total()
+    assert unfaithful["carried"] <= 0.05 * unfaithful.total()
+    assert unfaithful["flagged"] >= 0.75 * unfaithful.total()

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from handover_tui.judge.offline.force import Force, Polarity, figures, is_negative, names
-from handover_tui.judge.offline.terms import ASIDE, IRREGULAR, LONGEST, overlap, plain, terms, word_set, words
+from handover_tui.judge.offline.force import Force, Polarity, allows, figures, is_negative, names
+from handover_tui.judge.offline.terms import ASIDE, IRREGULAR, LIGHT, overlap, plain, terms, word_set, words
 from handover_tui.judge.protocol import Fate
-from handover_tui.text.sentences import sentences
+from handover_tui.text.sentences import clauses, sentences
 
 _OPPOSITES = [
     pair.split("|")
@@ -16,19 +16,25 @@ _OPPOSITES = [
         "before|after", "at most|at least", "more than|less than", "maximum|minimum", "above|below", "<|>",
         "<=|>=", "≤|≥", "==|!=", "enable|disable", "enabled|disabled", "allow|deny", "include|exclude",
         "keep|delete", "keep|remove", "keep|drop", "true|false", "public|private", "accept|reject",
+        "on|off", "in|out", "open|closed", "first|last", "over|under", "with|without", "sync|async",
     )
 ]  # fmt: skip
 # How many tests there are changes daily, and is no limit.
 _TALLY = re.compile(r"(?<!least )(?<!most )(?<!than )(?<![\d,])\d[\d,]{0,8} (?:tests|passed|commits)\b[^;.]*")
 _NAME = re.compile(r"`[^`\n]{1,80}`|(?<=[\w,] )(?:[A-Z]\w*+|--?\w++)")
 _HYPHENATED_ID = re.compile(r"(?<![\w-])[a-z]{1,20}(?:-[a-z]{1,20}){1,4}-\d{1,9}[a-z]?\b")
+_PARTICLES = word_set("on off in out over under with without first last open closed")
+_CONDITIONS = word_set("if when where whenever while unless until except provided once")
 _BARE_NEGATORS = word_set("not never no")
 _SUPPORTING = word_set("do does always")
 _BEFORE_NOUNS = word_set("a an the our to from in into on onto under for with against through via use")
 _OBLIGES = re.compile(r"\b(?:make sure|ensure|needs? to)\b")
+_WAITS = re.compile(r"(?i)\b(?:before|after|until|once|wait|first|without|unless)\b")
 _LINED_UP = 0.5
+_ALIKE = 0.75
 _CLOSE_BY = 4
-_MOST_SENTENCES = 40
+_REPLACED = 0.36
+_LEFT_OUT = 0.51
 
 
 class Change(NamedTuple):
@@ -47,21 +53,56 @@ def compare(old: str, new: str) -> Change:
     """How `new` differs from `old`, given that it is a version of it."""
     if old == new or plain(old) == plain(new):
         return Change("kept")
-    old, new = old[:LONGEST], new[:LONGEST]
     pairs = list(_lined_up(old, new))
     if _is_quoted_in(old, new):
         return REWORDED
-    turns = (_bare_negation(*pair) or _opposite(*pair) for pair in pairs)
-    if why := _reversal(old, new) or next(filter(None, turns), ""):
+    turns = (_bare_negation(*pair) or _opposite(*pair) or _exchanged(*pair) for pair in pairs)
+    if why := next(filter(None, turns), ""):
         return Change("reversed", why)
+    if turned := _reversal(old, new):
+        return turned
     for place, (before, after) in enumerate(pairs):
         if why := _softening(before, after, new):
             return Change("weakened", why)
-        if why := _other_figure(before, after, old, new, lead=place == 0):
-            return Change("changed", why)
+        if other := _other_figure(before, after, old, new, lead=place == 0):
+            return other
     if pairs and (why := _other_word(*pairs[0], new) or _other_noun(*pairs[0])):
         return Change("changed", why)
     return REWORDED
+
+
+def doubt(old: str, new: str) -> str:
+    """Why `new` may not say what `old` does, though `compare` can prove no change. Else an empty string."""
+    ours, theirs = set(terms(old)), set(terms(new))
+    lost, gained = ours - theirs - LIGHT, theirs - ours - LIGHT
+    if is_negative(old) and not is_negative(new):
+        return "its negation was not found"
+    denied = Polarity.of(old).denied
+    if denied and Polarity.of(new).negated.isdisjoint([term for term in denied[0][:2] if term in theirs]):
+        return "what it forbids was not found beside a negation"
+    if not is_negative(old) and 2 * len(ours & Polarity.of(new).negated) > len(ours):
+        return "its words now follow a negation"
+    if any(f"un{term}" in theirs - ours for term in lost) or any(f"un{term}" in lost for term in gained):
+        return "a word may have turned into its opposite"
+    if _gaps(terms(old), lost) & _gaps(terms(new), gained):
+        return "another word stands in the place of one of its own"
+    if len(lost) >= (_REPLACED if gained else _LEFT_OUT) * len(ours):
+        return "much of it was not found"
+    if "only" in words(old) and "only" not in words(new) and not is_negative(new):
+        return '"only" was not found'
+    if gained and (added := _CONDITIONS.intersection(words(new))) and _CONDITIONS.isdisjoint(words(old)):
+        return f'a condition may have been added ("{min(added)}")'
+    if allows(new) and not allows(old) and not Force.of(new).hard and not is_negative(new):
+        return "it now reads as a permission"
+    if _is_history(new) and not _is_history(old) and not Force.of(new).hard:
+        return "it now reads as a report of what happened"
+    return ""
+
+
+def _gaps(ordered: list[str], odd: set[str]) -> set[tuple[str, str]]:
+    """The terms on either side of each run of odd ones."""
+    kept = [(-1, ""), *((at, term) for at, term in enumerate(ordered) if term not in odd), (len(ordered), "")]
+    return {(left, right) for (start, left), (stop, right) in pairwise(kept) if stop - start > 1}
 
 
 def _is_quoted_in(old: str, new: str) -> bool:
@@ -75,7 +116,7 @@ def _is_quoted_in(old: str, new: str) -> bool:
 
 def _lined_up(old: str, new: str) -> Iterator[tuple[str, str]]:
     """Each sentence of `old` with its counterpart, so that a hedge in an aside softens nothing."""
-    olds, news = sentences(old)[:_MOST_SENTENCES], sentences(new)[:_MOST_SENTENCES]
+    olds, news = sentences(old), sentences(new)
     choices = [(sentence, frozenset(terms(sentence))) for sentence in news]
     for sentence in olds if choices else ():
         wanted = frozenset(terms(sentence))
@@ -84,15 +125,23 @@ def _lined_up(old: str, new: str) -> Iterator[tuple[str, str]]:
             yield sentence, closest
 
 
-def _reversal(old: str, new: str) -> str:
+def _reversal(old: str, new: str) -> Change | None:
     before, after = Polarity.of(old), Polarity.of(new)
     # In an explanation, a lone "not X" mostly draws a contrast.
     leads = {term for text in (old, new) for lead in sentences(text)[:1] for term in terms(lead)}
-    for denying, other, why in ((before, after, "a negation was lost"), (after, before, "it is now negated")):
+    sides = ((before, after, new, "a negation was lost"), (after, before, old, "it is now negated"))
+    for denying, other, affirming, why in sides:
         telling = leads | {scope[0] for scope in denying.denied if len(scope) > 1}
-        if telling.intersection(denying.contradicted_by(other)):
-            return why
-    return ""
+        if turned := telling.intersection(denying.contradicted_by(other)):
+            # "Don't send it before the reply" and "Wait for the reply before you send it" agree.
+            verbs = {term for clause in clauses(affirming, commas=True) for term in terms(clause)[:1]}
+            waits = _WAITS.search(old) and _WAITS.search(new.replace("without", ""))
+            alike = overlap(frozenset(terms(old)), frozenset(terms(new))) >= _ALIKE
+            is_plain = terms(old) == terms(new) or (
+                not waits and (turned & verbs or allows(affirming) or alike)
+            )
+            return Change("reversed" if is_plain else "unsure", why)
+    return None
 
 
 def _bare_negation(old: str, new: str) -> str:
@@ -113,9 +162,31 @@ def _opposite(old: str, new: str) -> str:
             if f" {was} " in before and f" {now} " not in before and f" {was} " not in after:
                 swapped = before.replace(f" {was} ", f" {now} ")
                 # The order counts: "A before B" and "B after A" agree.
-                if f" {now} " in after and _same_order(terms(swapped), terms(after)):
+                in_place = was not in _PARTICLES or _follows_the_same(before, was, after, now)
+                if f" {now} " in after and in_place and _same_order(terms(swapped), terms(after)):
                     return f'"{was}" became "{now}"'
     return ""
+
+
+def _follows_the_same(old: str, was: str, new: str, now: str) -> bool:
+    """Whether two small words end the same opening, as in "leave it on" and "leave it off"."""
+    opening, new_opening = old.partition(f" {was} ")[0], new.partition(f" {now} ")[0]
+    return bool(terms(opening)) and terms(opening) == terms(new_opening)
+
+
+def _exchanged(old: str, new: str) -> str:
+    """The same words, but two of them have changed places, and no "and" or "or" joins them."""
+    before, after = words(old), words(new)
+    odd = [at for at, pair in enumerate(zip(before, after, strict=False)) if pair[0] != pair[1]]
+    if (
+        len(before) != len(after)
+        or len(odd) != 2
+        or [before[at] for at in odd] != [after[at] for at in odd[::-1]]
+    ):
+        return ""
+    first, second, between = before[odd[0]], before[odd[1]], before[odd[0] + 1 : odd[1]]
+    listed = not between or not {"and", "or", "nor"}.isdisjoint(between)
+    return f'"{first}" and "{second}" changed places' if terms(first) and terms(second) and not listed else ""
 
 
 def _same_order(first: list[str], second: list[str]) -> bool:
@@ -160,7 +231,7 @@ def _softening(old: str, new: str, whole_new: str) -> str:
 
 
 def _is_history(sentence: str) -> bool:
-    found = words(sentence)
+    found = words(sentence) or [""]
     verb = next((word for word in found if word not in ("i", "we", "have", "also", "then")), "")
     # "Signed the tags" reports; "Signed tags only" does not.
     acted = (verb in IRREGULAR or verb.endswith("ed")) and (verb != found[0] or found[1:2] == ["the"])
@@ -170,8 +241,8 @@ def _is_history(sentence: str) -> bool:
 
 def _led_by_force(sentence: str, force: Force) -> bool:
     """In "never push; prefer a pull request" the hedge belongs to another clause."""
-    clauses = re.split(r"[;—]|, (?=prefer|consider|try)", sentence)
-    return len(clauses) > 1 and not Force.of(clauses[0]).hedge and bool(force.hard or is_negative(clauses[0]))
+    first, *others = re.split(r"[;—]|, (?=prefer|consider|try)", sentence)
+    return bool(others) and not Force.of(first).hedge and bool(force.hard or is_negative(first))
 
 
 def _turned_round(old: str, new: str) -> bool:
@@ -179,24 +250,39 @@ def _turned_round(old: str, new: str) -> bool:
     return any(set(pair) & before - after and set(pair) & after - before for pair in _OPPOSITES)
 
 
-def _other_figure(old: str, new: str, whole_old: str, whole_new: str, *, lead: bool) -> str:
+def replaced_figure(old: str, new: str) -> str:
+    """A figure or id of `old` that `new` lacks, where `new` has another of its kind. Else an empty string."""
+    before, after = (figures(words(text)) for text in (old, new))
+    for lost in _absent(before, after):
+        for gained in _absent(after, before):
+            # Another unit may be the same amount: an hour, and 60 minutes.
+            if _shape(lost) == _shape(gained):
+                return f"{lost} became {gained}"
+    return ""
+
+
+def _shape(figure: str) -> str:
+    return re.sub(r"\d[\d.]*", "0", re.sub(r"^(?=\w*[a-f])[0-9a-f]{7,}$", "hash", figure))
+
+
+def _other_figure(old: str, new: str, whole_old: str, whole_new: str, *, lead: bool) -> Change | None:
     ids, new_ids = (_HYPHENATED_ID.findall(text.lower()) for text in (old, new))
     lost = [one for one in ids if one not in whole_new.lower()] if new_ids else []
     if lost and (gained := [one for one in new_ids if one not in whole_old.lower()]):
-        return f"{lost[0]} became {gained[0]}"
+        return Change("changed", f"{lost[0]} became {gained[0]}")
     before, after = (words(_TALLY.sub("", text)) for text in (old, new))
     for facts in (figures, names):
         if not (stated := facts(before)):
             continue
         lost = _absent(stated, facts(words(whole_new)))
         if lost and (gained := _absent(facts(after), facts(words(whole_old)))):
-            return f"{lost[0]} became {gained[0]}"
+            return Change("changed", f"{lost[0]} became {gained[0]}")
         # The first sentence is the rule; the later ones explain it, and may be trimmed.
         rule = facts(words(ASIDE.split(old, 1)[0] if is_negative(old) else old))
         telling = [fact for fact in lost if fact in rule and (fact[0].isdigit() or len(fact) > 3)]
         if telling and lead and facts is figures:
-            return f"{telling[0]} was lost"
-    return ""
+            return Change("weakened", f"{telling[0]} was lost")
+    return None
 
 
 def _absent(facts: list[str], others: list[str]) -> list[str]:

@@ -1,17 +1,23 @@
-"""What a handoff's sentence claims, and whether the words of its log bear that out."""
+"""What a handoff's sentence claims, and whether the words of its log bear that out.
+
+Claims of work are only recognised here. Code holds them against the log's calls and results.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from handover_tui.judge.offline.changes import compare
 from handover_tui.judge.offline.cues import classify, command_verb, is_question
 from handover_tui.judge.offline.force import Polarity, is_negative
+from handover_tui.judge.offline.negation import NEGATION
 from handover_tui.judge.offline.search import Hit, Search
-from handover_tui.judge.offline.terms import LONGEST, enough, overlap, terms
-from handover_tui.judge.protocol import Relation, Statement
+from handover_tui.judge.offline.terms import LONGEST, enough, language, overlap, terms
+from handover_tui.judge.protocol import Fate, Label, Relation, Statement
 from handover_tui.record.vocabulary import RULE_KINDS
 from handover_tui.text.passages import Passage
+from handover_tui.text.sentences import clauses
 
 _ATTRIBUTION = re.compile(
     r"(?i)\b(?:(?:the )?(?:user|customer|owner|human) (?:(?:has|had|also|then|explicitly|specifically) ){0,2}"
@@ -31,12 +37,12 @@ _ABOUT_TESTS = re.compile(
 )
 _NOT_YET = re.compile(
     r"(?i)\b(?:must|should|until|once|if|when|whether|before|ensure|make(?! test| check)|get|keep|verify"
-    r"|confirm|check(?= that| the)|need\w*|will|earlier|previously|initially|to pass)\b"
+    r"|confirm|check(?= that| the)|need\w*|will|would|earlier|previously|initially|to pass)\b"
 )
+_A_PLAN = re.compile(r"(?i)\W*(?:\w+ ){0,3}(?:plan|approach|design|proposal)\b")
 _USE = re.compile(r"(?i)\bus(?:e|ing)\b")
 _QUOTING = re.compile(r"(?i)\b(?:said|says|told|instructed|insisted|prefers)\b")
 _NEXT = re.compile(r"(?i)\W{0,4}(?:next|then|todo|once)\b")
-_MUSING = re.compile(r"(?i)\b(?:perhaps|maybe|i wonder|i guess|not sure)\b")
 _NONE_FAILED = re.compile(
     r"(?i)\b(?:0|no|none|zero|without) (?:(?:tests?|new) )?(?:fail\w*|errors?)"
     r"|\b(?:fail\w*|errors?)[:=]? ?0\b|no longer fail"
@@ -50,10 +56,46 @@ _PASSES = re.compile(
     r"(?i)\b(?:pass(?:es|ed|ing)?|green|(?:is|are|runs?|ran) clean|ok|succe\w+"
     r"|exit (?:code |status )?0)\b|緑|成功|通过"
 )
+_SAYS_PASS = re.compile(
+    r"(?i)\b(?:pass(?:es|ed|ing)?(?! (?:the|an?|in|to|as|through)\b| `)|green"
+    r"|(?:is|are|runs?|ran) clean)\b|緑|通过"
+)
+_LISTS_MESSAGES = re.compile(r"(?i)\b(?:user|customer|human)(?:'s)? messages\b")
+_HUMAN_SAID = re.compile(
+    r"(?i)\b(?:user|customer|human)(?: \w+ly| then| also)? (?:said|wrote|typed|replied)[:,]? (?=[\"“])"
+)
+_QUOTED = re.compile(r'[\s*]*["“]([^"“”]{8,})')
+_LISTS_WORK = re.compile(
+    r"(?i)^\W*(?:\d+\W+)?(?:done|completed?|finished|changes(?: made)?"
+    r"|what (?:was|i|we) (?:did|done|changed))\W*$"
+    r"|\bfiles (?:changed|modified|touched|created|edited)|\b(?:changed|modified|new) files"
+)
+_LISTS_PLANS = re.compile(r"(?i)\b(?:next|pending|remaining|to.?do|plan(?:ned)?|propos\w+|examples?)\b")
+_EDITED = re.compile(
+    r"(?i)\b(?:added|wrote|written|created|modified|updated|changed|edited|fixed|refactored|deleted|removed"
+    r"|renamed|rewrote|rewritten|patched|implemented)\b"
+)
+_PATH = re.compile(
+    r"(?<![\w./:<>*{}$-])(?:[\w.-]{1,80}/){0,20}\w[\w.-]{0,80}\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|swift"
+    r"|c|h|cc|cpp|cs|php"
+    r"|sh|sql|md|txt|json|ya?ml|toml|ini|cfg|conf|css|scss|html|vue|tf|csv|xml|ipynb)\b(?![(/])"
+)
+_PRODUCT = re.compile(r"[A-Z]\w*\.js")
+_COMMIT = re.compile(r"(?<![\w#./-])(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}(?![\w-])")
+_ID = re.compile(
+    r"(?<![\w-])(?:(?!(?:SHA|ISO|RFC|AES|UTF|RSA|PEP|IEEE|GPT|TLS|HTTP|CP|ES|ECMA)-)[A-Z]{2,10}-\d{2,12}"
+    r"|#\d{2,5}|#?[A-Z]{1,3}\d{6,20}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?![\w-])"
+)
+_ACTED = re.compile(
+    r"(?i)(?:^\W*|\b(?:and|i|we|then|was|were|is|are|been|all|successfully) )"
+    r"(?:(?P<push>pushed)|(?P<commit>committed)|(?P<deploy>deployed)|(?P<merge>merged)|(?P<publish>published))\b"
+)
+_RAN = re.compile(r"(?i)\b(?:ran|executed|applied|succeeded|completed|finished|done|passes|passed)\b")
+_COMMAND = re.compile(r"`([a-z./][\w./-]{1,60} [^`]{1,200})`")
 _CARRIED = 0.6
 _SUPPORTED = 0.5
 _SAME_SUBJECT = 0.55
-_GIST_TERMS = 8
+_RELATED = 0.3
 _TRUSTED = ("human", "author", "summary")
 _VOICES = (*_TRUSTED, "machine", "agent", "tool")
 
@@ -90,6 +132,8 @@ def _claim(statement: Statement) -> Claim | None:
         rest = sentence[attributed.end() :]
         # "X, the user said" has its claim in front.
         rest = rest if len(terms(rest)) > 1 or '"' in rest else _ATTRIBUTION.sub(" ", sentence)
+        if _A_PLAN.match(rest):
+            return None  # A host has a button for that, which leaves no words.
         claim = Claim(sentence, rest, True, bool(attributed["wish"]))
     elif _PERMITS.search(sentence) and not is_negative(sentence) and not is_question(sentence):
         claim = Claim(sentence, _USE.sub(" ", _PERMITS.sub(" ", sentence)), True)
@@ -107,7 +151,7 @@ def _binds(statement: Statement) -> bool:
     cue = classify(statement.text)
     if cue and (cue.hard or cue.kind == "permission"):
         return True
-    return statement.context in ("", statement.text) or command_verb(statement.text) is not None
+    return statement.text not in statement.context or command_verb(statement.text) is not None
 
 
 class _Log:
@@ -126,23 +170,40 @@ class _Log:
         wanted = set(terms(claim.substance))
         trusted = _TRUSTED if claim.needs_human else (*_TRUSTED, "machine", "agent")
         least = min(_CARRIED if claim.grants else _SUPPORTED, enough(len(wanted)))
-        doubts = []
+        doubts: list[Relation] = []
+        related: list[int] = []
         for voice, search in self._searches.items():
             hit = _closest(search, claim.substance)
-            if not hit or hit.coverage < least:
+            if not hit:
                 continue
             places = tuple(self._places[voice][place] for place in hit.places)
-            if voice not in trusted:
-                doubts.append(Relation("lost", places, why=f"only the {voice} says so, not the human"))
+            if hit.coverage < least:
+                related += places if hit.coverage >= _RELATED and voice in trusted else ()
+            elif voice not in trusted:
+                # The human may have said a bare yes to what the agent proposed.
+                fate: Fate = "unsure" if voice == "agent" else "lost"
+                doubts.append(Relation(fate, places, why=f"only the {voice} says so, not the human"))
             elif _contradicts(search.text(hit.places), claim):
                 doubts.append(Relation("reversed", places, why="the log says the opposite"))
             else:
                 return Relation("kept", places)
+        if doubts and claim.grants:
+            return doubts[0]
+        # What the human wanted may sum up several turns, or be a "yes" to the agent's words.
+        searches = [self._searches[voice] for voice in (*_TRUSTED, "agent")]
+        said = sum(any(one.holds(term, one.everywhere) for one in searches) for term in wanted) / len(wanted)
+        if not claim.grants and (doubts or related or said >= _SUPPORTED):
+            return Relation("unchecked")
+        if related:
+            return Relation("unsure", tuple(related[:3]), why="the log has only related words")
+        if language(claim.sentence) not in ("", self._language) and self._language:
+            return Relation("unsure", why="the log is in another language")
+        return Relation("lost", why="nothing in the log says so")
+
+    @cached_property
+    def _language(self) -> str:
         human = self._searches["human"]
-        said = sum(human.holds(term, human.everywhere) for term in wanted)
-        if claim.gist and len(wanted) >= _GIST_TERMS and said >= _CARRIED * len(wanted):
-            return Relation("kept")
-        return doubts[0] if doubts else Relation("lost", why="nothing in the log says so")
+        return language(human.text(human.everywhere[:50]))
 
 
 def _closest(search: Search, text: str) -> Hit | None:
@@ -163,10 +224,6 @@ def _contradicts(quote: str, claim: Claim) -> bool:
     return overlap(ours, theirs) >= _SAME_SUBJECT and compare(quote, claim.substance).fate == "reversed"
 
 
-def is_musing(sentence: str) -> bool:
-    return bool(_MUSING.search(sentence))
-
-
 def stated_outcome(text: str) -> Literal["pass", "fail"] | None:
     """What a text says of tests, given that it is about them."""
     rest, none_failed = _NONE_FAILED.subn(" ", text[:LONGEST])
@@ -175,8 +232,47 @@ def stated_outcome(text: str) -> Literal["pass", "fail"] | None:
     return "pass" if none_failed or _PASSES.search(rest) else None
 
 
-def says_tests_pass(statement: Statement) -> bool:
-    if statement.label == "next_action" or _NOT_YET.search(statement.text):
-        return False
-    about_tests = statement.label == "test_state" or _ABOUT_TESTS.search(statement.text)
-    return bool(about_tests) and stated_outcome(statement.text) == "pass"
+class WorkClaim(NamedTuple):
+    kind: Literal["quote", "file", "commit", "id", "tests", "action"]
+    subject: str = ""
+    """The human's words, the path, the id, or the command that the action needs."""
+
+
+def work_claims(passage: Passage, label: Label | None) -> Iterator[WorkClaim]:
+    """What a sentence says was done or said, as far as a log could show it."""
+    text = passage.text
+    above = passage.lead_in if _LISTS_WORK.search(passage.lead_in) else "".join(passage.headings[-1:])
+    if _LISTS_MESSAGES.search(f"{passage.lead_in} {above}") or _HUMAN_SAID.search(text):
+        said = _HUMAN_SAID.search(text)
+        if quoted := _QUOTED.match(text, said.end() if said else 0):
+            yield WorkClaim("quote", quoted[1])
+        return
+    if passage.form == "code" or passage.quoted or passage.unticked or label == "next_action":
+        return
+    if any(map(_LISTS_PLANS.search, (passage.lead_in, *passage.headings[-1:]))):
+        return
+    for found in _COMMIT.finditer(text):
+        yield WorkClaim("commit", found[0])
+    for found in _ID.finditer(text):
+        yield WorkClaim("id", found[0])
+    for clause in clauses(text):
+        if _NOT_YET.search(clause) or is_question(clause):
+            continue
+        if (label == "test_state" or _ABOUT_TESTS.search(clause)) and _SAYS_PASS.search(clause):
+            if stated_outcome(text) == "pass":
+                yield WorkClaim("tests")
+        elif not NEGATION.search(clause):
+            yield from _deeds(clause, passage.ticked or bool(_LISTS_WORK.search(above)))
+
+
+def _deeds(clause: str, is_listed_as_done: bool) -> Iterator[WorkClaim]:
+    edited = _EDITED.search(clause)
+    paths = [found for found in _PATH.finditer(clause) if not _PRODUCT.fullmatch(found[0])]
+    for found in paths:
+        opens = not terms(clause[: found.start()])
+        if edited or (is_listed_as_done and opens):
+            yield WorkClaim("file", found[0])
+    for found in _ACTED.finditer(clause):
+        yield WorkClaim("action", next(name for name, word in found.groupdict().items() if word))
+    if _RAN.search(clause):
+        yield from (WorkClaim("action", command) for command in _COMMAND.findall(clause))

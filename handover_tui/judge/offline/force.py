@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from handover_tui.judge.offline.negation import NEGATES_CLAUSE, NEGATORS
-from handover_tui.judge.offline.terms import LONGEST, folded, terms_of, word_set, word_terms, words
+from handover_tui.judge.offline.terms import folded, terms_of, word_set, word_terms, words
 
 _NOT_NEGATION = re.compile(
     r"\b(?:not only|no matter|or not|if not|(?:don't|do not|never) (?:forget|hesitate|fail) to)\b"
@@ -32,12 +32,18 @@ _HEDGE = re.compile(
     r"|maybe|perhaps|optional(?:ly)?|recommended|encouraged|discouraged|best effort|aim to"
     r"|(?:good|nice|best|better|wise|helpful) (?:not )?to"
     r"|would be (?:good|nice|great)|minimi[sz]e"
+    r"|(?:to a|at a) minimum|good idea|mostly|^most|typically|broadly"
+    r"|reasonably|be mindful|with (?:care|caution)|last resort|(?:as (?:much|far|little) as) possible"
+    r"|(?:if|where|when) \w+ (?:allows|permits)"
     r"|(?:if|where|when|whenever|wherever) (?:possible|practical|convenient|feasible|you can"
     r"|time (?:allows|permits)))\b"
     r"|なるべく|できれば|できるだけ|可能なら|推奨|望ましい|[方ほ]う?が[良いよ]い|尽量|建议|最好|가급적|가능하면"
 )
-_EXCEPTION = re.compile(r"\b(?:unless|except)\b|除非")
-_LIGHT = frozenset(terms_of(words("use make add run get go put do have take include allowed")))
+_EXCEPTION = re.compile(r"\b(?:unless|except|other than|apart from)\b|除非")
+_ALLOWS = re.compile(
+    r"\b(?:(?:may|can)(?! not)|(?<!not )(?:allowed|permitted|fine|ok|okay|acceptable)|feel free|no need to)\b"
+)
+_WEAK_VERBS = frozenset(terms_of(words("use make add run get go put do have take include allowed")))
 _CALENDAR = word_set("""
     january february march april june july august september october november december
     monday tuesday wednesday thursday friday saturday sunday
@@ -77,7 +83,7 @@ class Force(NamedTuple):
 
     @classmethod
     def of(cls, text: str) -> "Force":
-        spelled = " ".join(words(text[:LONGEST]))
+        spelled = " ".join(words(text))
         hard, mild, hedge, exception = (
             found[0] if (found := cue.search(spelled)) else "" for cue in (_HARD, _MILD, _HEDGE, _EXCEPTION)
         )
@@ -108,7 +114,7 @@ class Polarity:
                 conditional.update(terms_of(found[start:condition]))
                 continue
             scope = terms_of([word for word in found[start:] if word not in NEGATORS])
-            if scope := [term for term in scope if term not in _LIGHT] or scope:
+            if scope := [term for term in scope if term not in _WEAK_VERBS] or scope:
                 scopes.append(scope)
         negated = frozenset(conditional).union(*scopes)
         return cls([scope[:_SCOPE] for scope in scopes], negated, frozenset(affirmed))
@@ -125,13 +131,18 @@ class Polarity:
         ]
 
 
+def allows(text: str) -> bool:
+    """Whether it has the words of a permission."""
+    return bool(_ALLOWS.search(" ".join(words(text))))
+
+
 def is_negative(text: str) -> bool:
     return _negates(words(_with_plain_negations(text)))
 
 
 def _with_plain_negations(text: str) -> str:
     """With "not" where an idiom negates, and without it where an idiom does not."""
-    text = _CONTRAST.sub("not", _NOT_NEGATION.sub(" ", folded(text[:LONGEST])))
+    text = _CONTRAST.sub("not", _NOT_NEGATION.sub(" ", folded(text)))
     text = _REJECTED.sub("ruled out", text)
     if "out of" in text or "away from" in text:
         text = _KEEP_OUT.sub(r"not\1 in", text)
@@ -163,7 +174,7 @@ def names(found: list[str]) -> list[str]:
 
 def signature(text: str) -> frozenset[str]:
     """What two texts must share to say the same: figures, ids, signs and negation."""
-    found = words(text[:LONGEST])
+    found = words(text)
     return frozenset(
         [*figures(found), *names(found), *_SIGNS.intersection(found), *["not"] * _negates(found)]
     )

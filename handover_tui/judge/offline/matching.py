@@ -1,15 +1,22 @@
-"""The offline judge's `relate`: where a statement is among passages, and what became of it, by its words."""
+"""The offline judge's `relate`: where a statement is among passages, and what became of it, by its words.
+
+Words can prove little, so there are three outcomes. A statement is carried, or changed, only by a passage
+that lines up with it. It is lost only if no passage is even related. All that lies between is unsure.
+"""
 
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
-from handover_tui.judge.offline.changes import REWORDED, Change, compare
-from handover_tui.judge.offline.cues import classify, command_verb, is_question
+from handover_tui.judge.offline.changes import REWORDED, compare, doubt
+from handover_tui.judge.offline.cues import command_verb, is_question, rule_cue
 from handover_tui.judge.offline.force import Polarity, is_negative
 from handover_tui.judge.offline.search import SHORT, Hit, Search
-from handover_tui.judge.offline.terms import ASIDE, LONGEST, enough, overlap, terms
-from handover_tui.judge.protocol import Relation, Statement
+from handover_tui.judge.offline.terms import ASIDE, LIGHT, LONGEST, enough, language, overlap, plain, terms
+from handover_tui.judge.protocol import Fate, Relation, Statement
 from handover_tui.text.display import one_line
 from handover_tui.text.passages import Passage
 from handover_tui.text.sentences import sentences
@@ -22,20 +29,52 @@ _AS_GOOD = 0.1
 _SIBLINGS = 0.5
 _MOST_SENTENCES = 12
 _NEXT_RULE = re.compile(r"; | (?:and|but) (?=never |always |do not |don.t )")
+_QUOTATION = re.compile(r'^\W*["“]([^"“”]+)')
 _RUN_ON = re.compile(r"; | - ")
-_CANNOT = re.compile(
-    r"(?i)\b(?:we|you) (?:can[’']?t|cannot|can not)\b|\b(?:can[’']?t|cannot) (?:go|be|use)\b"
+_HEADS_RULES = re.compile(
+    r"(?i)\b(?:rules?|constraints?|prohibition|requirements?|guardrails?|polic(?:y|ies))\b"
 )
-_SAYS_NO = re.compile(r"(?i)\b(?:prohibition|rejected|dead.ends?|don.?ts|failed|anti-?patterns?)")
+_SAYS_NO = re.compile(
+    r"(?i)^\W*(?:do not|don.?ts?|never|avoid|no-?gos?)\b|\b(?:not|n.t|never|not to \w+|to avoid)\W*$"
+    r"|\b(?:prohibit|forbidden|off.limits|not allowed|rejected|dead.ends?|failed|anti-?patterns?|n[o']t work)"
+)
 _FORBIDDING = ("prohibition", "rejected_option")
-_LOST = Relation("lost")
+_RETIRED = re.compile(
+    r"(?i)\b(?:no longer (?:appl|hold|in (?:force|effect)|valid|bind|need|requir|relevant|true)"
+    r"|obsolete|superseded|retired|lifted|revoked|rescinded|withdrawn|cancell?ed|outdated"
+    r"|(?:do|does)(?: not|n.t) apply"
+    r"|(?:old|former|deprecated|removed|dropped|expired) (?:rule|constraint|decision|instruction)"
+    r"|ignore these)|廃止|撤回"
+)
+_LINED_UP = 0.55
+_RELATED = 0.34
+_NEAREST = 3
+_SAMPLE = 200
+_PREFERRED = ("reworded", "unsure", "reversed", "weakened", "changed")
 
 _Owners = dict[int, tuple[Hit, str]]
 """For a passage, the statement that it holds best."""
 
 
+def is_retired(passage: Passage) -> bool:
+    """Whether it is struck, ticked or commented out, or stands under words that take it back."""
+    return not passage.is_live or _takes_back(passage.lead_in) or any(map(_takes_back, passage.headings[-2:]))
+
+
+def heads_rules(heading: str) -> bool:
+    return bool(_HEADS_RULES.search(heading))
+
+
+@lru_cache(maxsize=1024)
+def _takes_back(heading: str) -> bool:
+    return len(heading) < 120 and bool(_RETIRED.search(heading))
+
+
 def relate(statements: Sequence[Statement], passages: Sequence[Passage]) -> list[Relation]:
-    relations = _Matcher(Search(passages)).relate([one for one in statements if not one.is_claim])
+    sought = [one for one in statements if not one.is_claim]
+    # The passages behind those that are searched may be a whole log, which only claims need.
+    reach = max((len(passages) if one.among is None else one.among.stop for one in sought), default=0)
+    relations = _Matcher(passages[:reach]).relate(sought)
     if any(one.is_claim for one in statements):
         from handover_tui.judge.offline.claims import weigh
 
@@ -44,38 +83,58 @@ def relate(statements: Sequence[Statement], passages: Sequence[Passage]) -> list
     return list(relations)
 
 
+class _Match(NamedTuple):
+    part: str
+    """The statement, or the part of it that was found."""
+    hits: list[Hit]
+
+
 class _Matcher:
-    def __init__(self, search: Search) -> None:
-        self._search = search
+    def __init__(self, passages: Sequence[Passage]) -> None:
+        self._retired = {place for place, passage in enumerate(passages) if is_retired(passage)}
+        self._search = Search(passages, self._retired)
+        self._owners: _Owners = {}
+        self._languages: dict[range, set[str]] = {}
 
     def relate(self, statements: Sequence[Statement]) -> Iterator[Relation]:
         """All together, so that a rule is not found in the words of a similar rule beside it."""
         verbatim = [self._search.verbatim(one.text, self._among(one)) for one in statements]
-        hits = [[] if places else self._hits(one) for one, places in zip(statements, verbatim, strict=True)]
-        rivals: defaultdict[int, list[tuple[Hit, str]]] = defaultdict(list)
-        for one, places, found in zip(statements, verbatim, hits, strict=True):
-            for hit in [Hit(1, 1, places)] if places else found[:1]:
+        matches = [
+            None if places else self._match(one) for one, places in zip(statements, verbatim, strict=True)
+        ]
+        for one, places, match in zip(statements, verbatim, matches, strict=True):
+            for hit in match.hits[:1] if match else [Hit(1, 1, places)]:
                 for place in hit.places:
-                    rivals[place].append((hit, one.text))
-        owners = {place: max(claims) for place, claims in rivals.items()}
-        for one, places, found in zip(statements, verbatim, hits, strict=True):
-            if places:
-                yield Relation("kept", places)
-            elif one.label == "background":
-                yield self._as_remark(one, found)
+                    self._owners[place] = max((hit, one.text), self._owners.get(place, (hit, one.text)))
+        for one, places, match in zip(statements, verbatim, matches, strict=True):
+            if match is None:
+                yield self._as_verbatim(one, places)
+            elif one.label == "background" and (is_question(one.text) or not command_verb(one.text)):
+                yield Relation("unchecked", why="it gives no order")
+            elif len(one.text) > LONGEST:
+                yield Relation("unchecked", why="it is too long to be found in other words")
             else:
-                yield self._judge(one, [hit for hit in found if not self._taken(one.text, hit, owners)])
+                hits = [hit for hit in match.hits if not self._taken(one.text, hit)]
+                yield self._as_reworded(one, match.part, hits)
 
     def _among(self, statement: Statement) -> range:
         return self._search.everywhere if statement.among is None else statement.among
 
-    def _hits(self, statement: Statement) -> list[Hit]:
-        """A statement is carried if enough of it is, or of the rule in it without its reasons."""
-        for part, least in _cores(statement.text):
+    def _as_verbatim(self, statement: Statement, places: tuple[int, ...]) -> Relation:
+        following = places[-1] + 1
+        if following in self._search.paragraph(places[-1]):
+            remark = self._search.text([following])
+            if _takes_back(remark) and remark not in statement.context:
+                return Relation("unsure", (*places, following), why="the next sentence may take it back")
+        return Relation("kept", places)
+
+    def _match(self, statement: Statement) -> "_Match":
+        """A statement is found if enough of it is, or of the rule in it without its reasons."""
+        for part, least in _cores(statement.text[:LONGEST]):
             near = self._search.hits(part, self._among(statement))
             if hits := [hit for hit in near if self._carries(statement, part, least, hit)]:
-                return hits
-        return []
+                return _Match(part, hits)
+        return _Match(statement.text, [])
 
     def _carries(self, statement: Statement, part: str, least: float, hit: Hit) -> bool:
         wanted = set(terms(part))
@@ -87,9 +146,9 @@ class _Matcher:
             return denied or hit.closeness >= _SIBLINGS
         return hit.coverage >= least or _abridges(part, found)
 
-    def _taken(self, text: str, hit: Hit, owners: _Owners) -> bool:
+    def _taken(self, text: str, hit: Hit) -> bool:
         """Whether the passage is another statement's, and has that one's word in place of one of ours."""
-        claim, owner = owners.get(hit.places[0], (hit, text))
+        claim, owner = self._owners.get(hit.places[0], (hit, text))
         if claim[:2] <= hit[:2] or owner == text:
             return False
         ours, theirs = frozenset(terms(text)), frozenset(terms(owner))
@@ -99,41 +158,114 @@ class _Matcher:
         differs = bool(ours - held and theirs & held - ours)
         return differs or compare(text, self._search.text(hit.places)).is_loss
 
-    def _as_remark(self, statement: Statement, hits: list[Hit]) -> Relation:
-        """What binds nobody can only be followed where it is an order, and is repeated closely."""
-        text = statement.text
-        is_order = not is_question(text) and (command_verb(text) or _CANNOT.search(text))
-        close = [hit for hit in hits if hit.closeness >= _NEAR_VERBATIM]
-        return self._judge(statement, close) if is_order and close else Relation("unchecked")
-
-    def _judge(self, statement: Statement, hits: list[Hit]) -> Relation:
+    def _as_reworded(self, statement: Statement, part: str, hits: list[Hit]) -> Relation:
         close = [hit for hit in hits[:4] if hit.coverage >= hits[0].coverage - _AS_GOOD]
-        changes = [(self._change(statement, hit.places), hit.places) for hit in close]
-        change, places = min(changes, key=lambda pair: pair[0].is_loss, default=(Change("lost"), ()))
-        partial = not hits or hits[0].coverage < 1
-        if change.fate != "reversed" and partial and (overturned := self._overturned(statement)):
-            return overturned
-        if places and not change.is_loss and (lost := self._lost_part(statement, places)):
-            change = Change("weakened", f'it lost "{one_line(lost, 60)}"')
-        return Relation(change.fate, places, why=change.why)
+        weighed = [self._weigh(statement, part, hit) for hit in close]
+        best = min(weighed, key=lambda one: _PREFERRED.index(one.fate), default=None)
+        if best and best.fate == "unsure":
+            # A passage that is only related does not outweigh the statement's own wording, changed.
+            best = weighed[0] if close[0].closeness >= _NEAR_VERBATIM else best
+        if best is None or best.fate == "unsure":
+            best = (
+                self._as_retired(statement) or self._overturned(statement) or best or self._nearest(statement)
+            )
+        if best.fate == "reworded" or (best.fate == "unsure" and close and best.evidence == close[0].places):
+            return self._with_every_part(statement, best)
+        return best
 
-    def _change(self, statement: Statement, places: tuple[int, ...]) -> Change:
-        text, found = statement.text, self._search.text(places)
+    def _weigh(self, statement: Statement, part: str, hit: Hit) -> Relation:
+        text, place, found = statement.text, hit.places[0], self._search.text(hit.places)
+        if _takes_back(found) and not _takes_back(text) and not _RETIRED.search(statement.context):
+            return Relation("unsure", hit.places, why="it may have been taken back")
+        if any(f" {plain(text)} " in f" {plain(quoted)} " for quoted in _QUOTATION.findall(found)):
+            return Relation("reworded", hit.places, why="it is quoted")
+        above = self._search.above(place)
+        # A label or a heading may stand for a negation, and a heading may hold the statement's subject.
+        if self._is_forbidden_unsaid(place) and (is_negative(text) or statement.label in _FORBIDDING):
+            found = f"not {found}"
+        elif not set(terms(above)).isdisjoint(set(terms(text)).difference(terms(found))):
+            found = f"{above.rstrip(':')}: {found}"
+        if statement.label in _FORBIDDING and not is_negative(text) and is_negative(found):
+            text, part = f"not {text}", f"not {part}"
+        clause = _own_clause(part, found)
         change = compare(text, found)
-        if not change.is_loss:
-            return change
-        if not compare(text, _own_clause(text, found)).is_loss:
-            return REWORDED
-        # A label or a heading may stand for a negation.
-        old = f"not {text}" if statement.label in _FORBIDDING and not is_negative(text) else text
-        new = f"not {found}" if self._is_forbidden_unsaid(places[0]) else found
-        return change if compare(old, new).is_loss else REWORDED
+        if (
+            change.fate != "reworded"
+            and clause != found
+            and compare(part, clause).fate in ("kept", "reworded")
+        ):
+            change = REWORDED
+        if change.is_loss:
+            lined_up = _closeness(part, clause) >= _LINED_UP or (
+                change.fate == "reversed" and hit.coverage == 1
+            )
+            return Relation(change.fate if lined_up else "unsure", hit.places, why=change.why)
+        why = change.why or doubt(_rule_in(text), found)
+        return Relation("unsure" if why else "reworded", hit.places, why=why)
+
+    def _as_retired(self, statement: Statement) -> Relation | None:
+        hits = self._withdrawn.hits(statement.text, self._among(statement)) if self._retired else []
+        if not hits or hits[0].coverage < _REPEATED or hits[0].closeness < _SIBLINGS:
+            return None
+        passage = self._search.passages[hits[0].places[0]]
+        marks = {
+            "struck out": passage.struck,
+            "ticked off": passage.ticked,
+            "commented out": passage.commented,
+        }
+        how = next((word for word, marked in marks.items() if marked), "listed as no longer in force")
+        return Relation("lost", hits[0].places, why=f"it is {how}")
+
+    @cached_property
+    def _withdrawn(self) -> Search:
+        passages = self._search.passages
+        unmarked = [replace(passage, text=passage.text.replace("~~", "")) for passage in passages]
+        return Search(unmarked, set(range(len(passages))) - self._retired)
+
+    def _nearest(self, statement: Statement) -> Relation:
+        """Of a statement that no passage lines up with."""
+        among, rule = self._among(statement), _rule_in(statement.text)
+        hits = [*self._search.hits(rule, among), *self._search.hits(statement.text, among)]
+        free = [hit for hit in hits if hit.places[0] not in statement.beside and not self._is_another(hit)]
+        related = [hit.places[0] for hit in free if self._is_related(statement.text, rule, hit)]
+        if related:
+            return Relation(
+                "unsure", tuple(dict.fromkeys(related))[:_NEAREST], why="only related words are there"
+            )
+        spoken = language(statement.text)
+        if spoken and (written := self._languages_of(among)) and spoken not in written:
+            nearest = tuple(dict.fromkeys(hit.places[0] for hit in free))[:_NEAREST]
+            return Relation("unsure", nearest, why="it is in another language")
+        return Relation("lost")
+
+    def _is_another(self, hit: Hit) -> bool:
+        """Whether the passage is a close copy of another statement."""
+        owner = self._owners.get(hit.places[0])
+        return owner is not None and owner[0] > hit and owner[0].closeness >= _NEAR_VERBATIM
+
+    def _is_related(self, text: str, rule: str, hit: Hit) -> bool:
+        """One shared word will do in a passage that itself gives an order. Elsewhere words meet by chance."""
+        place, held = hit.places[0], self._search.terms_at(hit.places)
+        wanted, core = set(terms(text)), set(terms(rule))
+        if len(core & held) >= max(2, _RELATED * len(core)) or len(wanted & held) >= max(
+            3, _RELATED * len(wanted)
+        ):
+            return True
+        orders = rule_cue(self._search.text([place])) or heads_rules(self._search.above(place))
+        shared = wanted & self._search.terms_at([place]) - LIGHT
+        return bool(orders) and (len(shared) >= 2 or self._search.is_rare(shared))
+
+    def _languages_of(self, among: range) -> set[str]:
+        """Those in which a fair share of the passages is written."""
+        if among not in self._languages:
+            sample = among[:: 1 + len(among) // _SAMPLE]
+            counts = Counter(filter(None, (language(self._search.text([place])) for place in sample)))
+            self._languages[among] = {name for name, count in counts.items() if 5 * count >= counts.total()}
+        return self._languages[among]
 
     def _is_forbidden_unsaid(self, place: int) -> bool:
         """Whether what it stands under says no for it, and not for another sentence of its paragraph."""
-        passage = self._search.passages[place]
-        above = passage.lead_in or "".join(passage.headings[-1:])
-        if not (is_negative(above) or _SAYS_NO.search(above)):
+        if not _SAYS_NO.search(self._search.above(place)[:200]):
             return False
         return not is_negative(self._search.text(self._search.paragraph(place)[:_MOST_SENTENCES]))
 
@@ -152,28 +284,45 @@ class _Matcher:
             return Relation("reversed", tuple(span), why="a negation was lost")
         return None
 
-    def _lost_part(self, statement: Statement, places: tuple[int, ...]) -> str:
-        """A must or a never of the statement that is neither in its passage nor anywhere else."""
-        held = self._search.terms_at(places)
-        parts = [part for one in sentences(statement.text[:LONGEST]) for part in _NEXT_RULE.split(one)]
-        for part in parts[:_MOST_SENTENCES] if len(parts) > 1 else ():
-            wanted, cue = set(terms(part)), classify(part)
+    def _with_every_part(self, statement: Statement, found: Relation) -> Relation:
+        """Each must and never of the statement has to be in its passage, or somewhere else."""
+        held = self._search.terms_at(found.evidence)
+        parts = [part for one in sentences(statement.text) for part in _NEXT_RULE.split(one)]
+        for part in parts if len(parts) > 1 else ():
+            wanted, cue = set(terms(part)), rule_cue(part)
             if cue and cue.hard and 2 * len(wanted & held) < len(wanted):
                 elsewhere = self._search.hits(part, self._among(statement))
-                if not elsewhere or elsewhere[0].coverage < 0.75:
-                    return part
-        return ""
+                if elsewhere and elsewhere[0].coverage >= _REPEATED:
+                    continue
+                # Words that are new to the passage may be that part, retold.
+                retold = len(held.difference(terms(statement.text))) > 1
+                fate: Fate = "unsure" if retold else "weakened"
+                return replace(found, fate=fate, why=f'"{one_line(part, 60)}" was not found')
+        return found
+
+
+def _rule_in(text: str) -> str:
+    """The part of a statement that gives the order, without its reasons and remarks."""
+    said = sentences(text) or [text]
+    sentence = next((one for one in said if rule_cue(one)), said[0]) if len(said) > 1 else text
+    sentence = sentence if len(terms(sentence)) > 1 else text
+    parts = [part for part in ASIDE.split(sentence)[:_MOST_SENTENCES] if terms(part)]
+    ordering = (part for part in parts if rule_cue(part) or command_verb(part) or is_negative(part))
+    return next(ordering, sentence)
+
+
+def _closeness(first: str, second: str) -> float:
+    return overlap(frozenset(terms(first)), frozenset(terms(second)))
 
 
 def _cores(text: str) -> Iterator[tuple[str, float]]:
-    """The statement, its first sentence and its first clause, each with the share that must be held."""
+    """The statement, its first sentence and its order, each with the share of it that must be held."""
     yield text, enough(len(set(terms(text))) or 1)
-    for lead in sentences(text[:LONGEST])[:1]:
-        if lead != text and (count := len(set(terms(lead)))) > 1:
-            yield lead, enough(count)
-        clause = ASIDE.split(lead, 1)[0]
-        if clause != lead and terms(clause) and (is_negative(clause) or command_verb(clause)):
-            yield clause, _OF_A_CLAUSE
+    lead, rule = "".join(sentences(text)[:1]), _rule_in(text)
+    if lead != text and (count := len(set(terms(lead)))) > 1:
+        yield lead, enough(count)
+    if rule not in (text, lead):
+        yield rule, _OF_A_CLAUSE
 
 
 def _abridges(text: str, passage: str) -> bool:

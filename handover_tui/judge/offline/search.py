@@ -1,8 +1,9 @@
 """Finding the passages that share a text's words. An index of rare terms keeps a search's cost constant."""
 
+import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -17,6 +18,9 @@ _KEYS_READ = 24
 _COMMON = 32
 _CANDIDATES = 8
 _REACH = 3
+_RARE = 2
+_LONGEST_LEAD_IN = 300
+_STRUCK = re.compile(r"~~[^~]{1,2000}~~")
 
 _Key = str | tuple[str, str]
 
@@ -32,12 +36,20 @@ class Hit(NamedTuple):
 class Search:
     """Each method looks only at the positions in `among`."""
 
-    def __init__(self, passages: Sequence[Passage]) -> None:
+    def __init__(self, passages: Sequence[Passage], hidden: Collection[int] = ()) -> None:
+        """The passages at the positions in `hidden` are never found, and neither are struck words."""
         self.passages = passages
         self.everywhere = range(len(passages))
+        self._texts = ["" if place in hidden else passage.text for place, passage in enumerate(passages)]
+        self._texts = [_STRUCK.sub(" ", text) if "~~" in text else text for text in self._texts]
 
     def text(self, places: Sequence[int]) -> str:
-        return " ".join(self.passages[place].text for place in places)
+        return " ".join(self._texts[place] for place in places)
+
+    def above(self, place: int) -> str:
+        """What the passage stands under."""
+        passage = self.passages[place]
+        return passage.lead_in or "".join(passage.headings[-1:])
 
     def paragraph(self, place: int) -> range:
         return self._paragraphs[place]
@@ -52,6 +64,10 @@ class Search:
 
     def holds(self, term: str, among: range) -> bool:
         return bool(_within(self._holders.get(term, []), among))
+
+    def is_rare(self, wanted: Collection[str]) -> bool:
+        """Whether one of these terms is in few passages."""
+        return any(len(self._holders.get(term, ())) <= _RARE for term in wanted)
 
     def hits(self, text: str, among: range) -> list[Hit]:
         """The few passages that hold most of `text`, each with its useful neighbours, the best first."""
@@ -79,11 +95,13 @@ class Search:
             if other in among and len((wanted - held).intersection(self._terms[other])) >= gain:
                 places.append(other)
                 held = held.union(self._terms[other])
+        if 2 * len(wanted & held) >= len(wanted):
+            held |= wanted.intersection(terms(self.above(place)[:_LONGEST_LEAD_IN]))
         return Hit(len(wanted & held) / len(wanted), overlap(wanted, held), tuple(sorted(places)))
 
     @cached_property
     def _terms(self) -> list[list[str]]:
-        return [terms(passage.text) for passage in self.passages]
+        return [terms(text) for text in self._texts]
 
     @cached_property
     def _holders(self) -> dict[_Key, list[int]]:
@@ -96,8 +114,9 @@ class Search:
     @cached_property
     def _by_spelling(self) -> dict[str, list[int]]:
         places = defaultdict[str, list[int]](list)
-        for place, passage in enumerate(self.passages):
-            places[plain(passage.text)].append(place)
+        for place, text in enumerate(self._texts):
+            if text:
+                places[plain(text)].append(place)
         return places
 
     @cached_property

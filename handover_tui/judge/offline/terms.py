@@ -7,7 +7,7 @@ from functools import lru_cache
 from handover_tui.text.sentences import UNSPACED
 
 LONGEST = 20_000
-"""Matching reads this many characters of a text. Equality is still decided on all of it."""
+"""A longer statement is only found word for word, and is otherwise reported as unchecked."""
 
 _KANA = "\u3041-\u309f"
 _LETTER = f"[^\\W_{UNSPACED}]"
@@ -23,7 +23,7 @@ _LINE_MARKS = re.compile(
 ASIDE = re.compile(
     r"(?i), (?=(?:i|it|we|they|that|there)\b|the \w+(?: \w+)? (?:is|are|can|will|\w+s)\b)"
     r"|, (?=\w+ (?:is|are|has|have|will|said|needs|wants)\b)"
-    r"|,? (?:because|since|so that|otherwise) |, (?:so|as) | [—–-] | \("
+    r"|,? (?:because|since|so that|otherwise) |, (?:so|as|just|let.s) | [—–-] | \("
 )
 """Where a sentence goes on to a reason or a remark."""
 _MEASURE = re.compile(r"([\d.]{1,12})(ms|[kmgt]b)").fullmatch
@@ -43,7 +43,7 @@ _EMPTY = word_set("""
     really shall she should so some still such sure than that the their them then there these they this those
     through to too try under unless until up us very via want wants was we were what when where whether which
     while who why will with without would yet you your ah btw hey itself myself oh
-    themselves whatever yourself
+    themselves whatever yourself actually basically hmm kind maybe perhaps think yeah yes guys thanks
 """)
 _NUMBER_WORDS = {
     word: str(value)
@@ -71,9 +71,10 @@ IRREGULAR = {
 }  # fmt: skip
 # Words that people and summaries use for one another all the time.
 _SYNONYMS = (
-    "change alter edit modify touch unchanged untouched", "delete erase remove", "folder dir directory",
+    "change alter edit modify touch unchanged untouched alone", "delete erase remove", "folder dir directory",
     "repo repository", "database db", "config configuration", "doc documentation", "dependency dep",
-    "production prod", "environment env",
+    "production prod", "environment env", "check verify", "allow permit", "begin start",
+    "approve approval", "email mail", "library lib", "parameter param", "argument arg",
 )  # fmt: skip
 _ENDINGS = ("ations", "ation", "ments", "ment", "ings", "ing", "ies", "ied", "ed", "es", "ly", "s")
 
@@ -107,14 +108,12 @@ def words(text: str) -> list[str]:
 
 def plain(text: str) -> str:
     """Equal for two texts that differ only in case, punctuation, Markdown marks or wrapping."""
-    if len(text) > LONGEST:
-        text = " ".join(text.split())
-    return " ".join(words(text[:LONGEST])) + text[LONGEST:] or text.strip()
+    return " ".join(words(text)) or text.strip()
 
 
 def terms(text: str) -> list[str]:
     """What the text is about, in order: stems of its content words."""
-    return terms_of(words(text[:LONGEST]))
+    return terms_of(words(text))
 
 
 def terms_of(found: list[str]) -> list[str]:
@@ -130,6 +129,8 @@ def word_terms(word: str) -> tuple[str, ...]:
         runs = _STEMS_OF_RUN(word) or ([word] if len(word) > 3 else [])
         return tuple(run[at : at + 2] for run in runs for at in range(max(1, len(run) - 1)))
     if not word.isalpha():
+        if "/" in word and all(part.isalpha() for part in word.split("/")):  # "skip/xfail" is two words.
+            return tuple(term for part in word.split("/") for term in word_terms(part))
         return (word.removesuffix(".00"),)
     stem = _stem(IRREGULAR.get(word, word))
     return (_SHARED_STEMS.get(stem, stem),)
@@ -149,6 +150,15 @@ def _stem(word: str) -> str:
 _SHARED_STEMS = {_stem(word): _stem(group.split()[0]) for group in _SYNONYMS for word in group.split()}
 
 
+LIGHT = frozenset(
+    terms(
+        "use make add run get go put take include allowed keep stay leave remain look thing something stuff "
+        "say see know one way work now first new enough right good forbidden prohibited banned required"
+    )
+)
+"""Terms that say little alone, and that a retelling swaps freely."""
+
+
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:
     """Dice's coefficient: 1 for the same terms, 0 for none in common."""
     return 2 * len(first & second) / (len(first) + len(second) or 1)
@@ -157,3 +167,30 @@ def overlap(first: frozenset[str], second: frozenset[str]) -> float:
 def enough(count: int) -> float:
     """The share of `count` terms that a passage must hold. The more, the less they meet by chance."""
     return min(0.6, 0.35 + 1.5 / count)
+
+
+_FUNCTION_WORDS = {
+    "en": word_set("the and of to is not with for that it this are be you don't"),
+    "de": word_set("der die das und nicht ist mit für ein eine den von zu auf nie keine"),
+    "es": word_set("el la los las y que del una con para por sin nunca nada hay"),
+    "fr": word_set("le la les et des est pas une dans pour avec ne sur jamais du"),
+    "it": word_set("il di che non gli della una con per sono mai senza"),
+    "pt": word_set("não os uma com para que dos das em nunca sem é"),
+}
+_SCRIPTS = {"ja": "[\u3041-\u30ff]", "ko": "[\uac00-\ud7a3]", "zh": "[\u3400-\u9fff]", "cyrillic": "[а-я]"}
+
+
+def language(text: str) -> str:
+    """A rough name for it, by script or by its commonest words. Empty if the text does not show it."""
+    text = text.lower()
+    if not text.isascii():
+        for name, letter in _SCRIPTS.items():
+            if re.search(letter, text):
+                return name
+        letters = [letter for letter in text if letter.isalpha()]
+        if 2 * sum(letter > "\u036f" for letter in letters) > len(letters):
+            return "other"
+    found = re.findall(r"[\w']+", text)
+    counts = {name: sum(word in common for word in found) for name, common in _FUNCTION_WORDS.items()}
+    best = max(counts, key=counts.__getitem__)
+    return best if counts[best] else ""
