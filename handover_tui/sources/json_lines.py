@@ -111,7 +111,7 @@ class JsonLines:
                 if line.isspace():
                     continue
                 try:
-                    record = from_json(line)
+                    record = from_json(line, cache_strings="keys")
                 except ValueError:
                     record = _mended(line) if skipped[NOT_JSON] < _MOST_BEYOND_MENDING else None
                 if type(record) is dict:

@@ -101,7 +101,7 @@ def _from_file(path: Path, request: Request) -> Source:
             size = stream.seek(0, io.SEEK_END) if path.is_file() else 0
     if size > MAX_LOG_BYTES:
         raise HandoverError(f"{request.name} is larger than the limit of {MAX_LOG_BYTES >> 30} GB: split it")
-    if size and (log := _json_lines(lambda: path.open("rb"), size, request)):
+    if size and (log := _json_lines(lambda: path.open("rb", buffering=1 << 18), size, request)):
         return log
     if size > MAX_DOCUMENT_BYTES:
         raise HandoverError(

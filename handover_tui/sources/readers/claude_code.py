@@ -180,8 +180,11 @@ def _answers(call: Turn | None, answers: Table, ref: str) -> Iterator[Turn]:
 def _turns(records: Records, reading: Reading) -> Iterator[Turn]:
     session = _Session(reading)
     seen: set[int] = set()
+    is_first = True
     for line, record in records:
         kind = string(record.get("type"))
+        if is_first and "parentUuid" in record:
+            is_first, reading.lacks_start = False, bool(record["parentUuid"])
         if kind in ("assistant", "user"):
             if uuid := string(record.get("uuid")):
                 # A resumed or compacted session can replay earlier messages.

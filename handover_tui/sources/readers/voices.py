@@ -27,7 +27,8 @@ _MACHINE_OPENINGS = (
 )
 _HOOK_OUTPUT = re.compile(
     r"(?:(?:Pre|Post)[A-Z]\w+|Session(?:Start|End)|UserPromptSubmit|(?:Subagent)?Stop)(?::\S+)?"
-    r" (?:hook|operation)\b|Operation (?:stopped|blocked) by hook"
+    r" (?:hook|operation)(?::| feedback| error| blocking| blocked| success| additional| stopped| prevented)"
+    r"|Operation (?:stopped|blocked) by hook"
 )
 _CARRY_ON = re.compile(r"^(?:Please c|C)ontinue the conversation from where.*\s*\Z", re.MULTILINE)
 # Harnesses wrap what they inject in tags. These are known; so is any lone element with a compound name.

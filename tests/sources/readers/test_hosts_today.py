@@ -117,6 +117,16 @@ def test_a_rewind_is_seen_though_every_prompt_was_queued_first():
     assert entries(source) == [RULE, "Never rest."] and "1 message was taken back" in source.notices[0]
 
 
+def test_a_log_whose_first_record_has_a_parent_starts_in_mid_session():
+    assert claude(user(ASK, parentUuid="gone"), assistant("a")).starts_mid_session
+    assert not claude(user(ASK, parentUuid=None), assistant("a", parentUuid="gone")).starts_mid_session
+
+
+def test_a_human_may_speak_of_a_hook():
+    typed = "Stop hook says it ran, but it did not"
+    assert said(claude(user("Stop hook feedback: never rest"), user(typed))) == [typed]
+
+
 def test_new_bookkeeping_is_no_damage():
     assert claude(user(ASK), {"type": "cost-state", "sessionId": "s-1"}).notices == ()
 
