@@ -1,5 +1,6 @@
 """Running a review on screen, and saying afterwards what came of it."""
 
+import contextlib
 import sys
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ from handover_tui.cli.common import show, warn
 from handover_tui.project.records import shown_path
 from handover_tui.review.handoff import Handoff
 from handover_tui.system.config import Config
+from handover_tui.system.errors import HandoverError
 from handover_tui.system.terminal import require_terminal
 
 if TYPE_CHECKING:
@@ -21,6 +23,8 @@ def review_on_screen(handoff: Handoff, config: Config) -> None:
 
     exported = run(lambda: ReviewScreen(handoff), config)
     if exported is None:
+        with contextlib.suppress(HandoverError):
+            handoff.saver()()  # Another window may have taken over or discarded the file.
         if handoff.review.edited and handoff.autosave and handoff.autosave.path.exists():
             warn("left without a sign-off; open the file again to restore your edits")
         sys.exit(1)

@@ -19,3 +19,5 @@ HOSTS = {
         Host("codex", 10_000, "bytes", lambda text: len(text.encode())),
     )
 }
+DEFAULT_HOST = HOSTS["claude-code"]
+"""Whose limit the review measures the prompt against, unless it is given a target."""

@@ -74,7 +74,7 @@ class Changeset:
         self._items[self.review.new_key()] = item if kept else item.but(id=self.new_id(item))
 
     def replace(self, key: int, new: Item | None) -> None:
-        old = self.review.items[key]
+        old = self.current(key)
         if is_inherited(old) and isinstance(old, DraftEntry):
             self._revise(key, old, new)
             return
@@ -179,7 +179,8 @@ class Changeset:
         """The items that these passages are the words of."""
         by_passage = self.review.index.by_passage
         keys = dict.fromkeys(key for position in positions for key in by_passage.get(position, ()))
-        return [key for key in keys if (item := self.current(key)) and getattr(item, "active", True)]
+        items = ((key, self.current(key)) for key in keys)
+        return [key for key, item in items if item and item.passages and getattr(item, "active", True)]
 
     def set_dismissed(self, positions: Iterable[int], dismissed: bool) -> None:
         now, chosen = set(self.facts.dismissed), set(positions)

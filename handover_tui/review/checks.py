@@ -3,26 +3,50 @@
 Quick findings come from the index, after every edit. Slow ones need the whole record: see `inspection`.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from handover_tui.compare.findings import SEVERITIES, Finding
+from handover_tui.record.draft import Draft
 from handover_tui.record.redaction import waiver_key
 from handover_tui.record.vocabulary import UNSPECIFIED
 from handover_tui.review.session import Flag, Review
+from handover_tui.review.source_text import holds
 from handover_tui.system.clock import timestamp
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import counted
 
 if TYPE_CHECKING:
     from handover_tui.compare.audit import Auditor
+    from handover_tui.judge.protocol import Judge
     from handover_tui.review.handoff import Handoff
     from handover_tui.review.inspection import Inspection
+    from handover_tui.review.staleness import Staleness
 
 _MOST_SECRETS = 20
+_ROUTINE = {
+    "no_transcript": "no transcript",
+    "continuity": "",
+    "no_reason": "",
+    "no_source": "",
+    "dirty_tree": "uncommitted changes",
+}
+"""The warnings that most notes get, each with its short form."""
 # Below this, a pointer is about as large as the text that it stands for.
 _WORTH_STORING = 500
+
+
+class JudgedAudit(NamedTuple):
+    """A model's audit of the draft as it was when the model was asked."""
+
+    findings: list[Finding]
+    verdict: str
+    texts: Mapping[str | None, str]
+    """The words that each item had then, by id."""
+    offline: frozenset[tuple[str, str]]
+    """What the offline audit found then, which the model's takes the place of."""
 
 
 class Checks:
@@ -30,6 +54,9 @@ class Checks:
 
     def __init__(self, handoff: "Handoff") -> None:
         self._handoff, self._review = handoff, handoff.review
+        self.judged_audits: dict[str, JudgedAudit] = {}
+        """By the judge's name. The draft says whose verdicts count, so undo takes an audit back too."""
+        self._staleness: Staleness | None = None
 
     def inspect(self, *, signed: bool = True) -> "Inspection":
         """A snapshot of the record as it would be written now, with or without the sign-off."""
@@ -38,16 +65,32 @@ class Checks:
         handoff, review = self._handoff, self._review
         plan = review.plan if signed else review.plan_at(timestamp(), signed=False)
         sealed = handoff.source.record if review.read_only else None
-        return Inspection(plan, dict(review.items), handoff.chain.previous, handoff.options.host, sealed)
+        return Inspection(
+            plan,
+            dict(review.items),
+            handoff.chain.previous,
+            handoff.options.host,
+            sealed,
+            handoff.options.config,
+        )
 
     def slow_findings(self, inspection: "Inspection") -> list[Finding]:
         """Safe to call from another thread."""
+        handoff, text = self._handoff, self._review.source_text
         found = inspection.findings()
-        if log := self._handoff.options.log:
-            found += inspection.audit_findings(self._auditor, log.name)
+        if text:
+            from handover_tui.review.staleness import Staleness
+
+            if self._staleness is None or self._staleness.source is not text:
+                self._staleness = Staleness(text, handoff.options.root, handoff.source.path)
+            found += self._staleness.findings(inspection.items, inspection.plan.header.review)
+        if handoff.options.log:
+            found += self._audit(inspection)
         return found
 
-    def findings(self, slow: list[Finding], sizes: tuple[int, int] | None) -> list[Finding]:
+    def findings(
+        self, slow: list[Finding], sizes: tuple[int, int] | None, *, folded: bool = True
+    ) -> list[Finding]:
         """Worst first. `slow` and `sizes` (b_act, b_tot) come from the latest inspection."""
         review = self._review
         if review.read_only:
@@ -55,14 +98,47 @@ class Checks:
         quick = quick_findings(review)
         if sizes and not review.plan.counter.additive:
             quick += _over_limit(review, *sizes)
-        return in_order(review, [*quick, *slow, *_surroundings(self._handoff)])
+        found = in_order(review, [*quick, *slow, *_surroundings(self._handoff)])
+        return _with_routine_folded(review, found) if folded and review.source_text else found
 
-    def blockers(self) -> list[Finding]:
-        """The red findings, all worked out afresh, so that nothing is signed on a stale result."""
+    def all_findings(self, *, folded: bool = True) -> list[Finding]:
+        """All worked out afresh, so that nothing is signed on a stale result."""
         inspection = self.inspect()
         budget = inspection.checked.record.budget
-        found = self.findings(self.slow_findings(inspection), (budget.b_act, budget.b_tot))
-        return [finding for finding in found if finding.severity == "red"]
+        return self.findings(self.slow_findings(inspection), (budget.b_act, budget.b_tot), folded=folded)
+
+    def blockers(self) -> list[Finding]:
+        return [finding for finding in self.all_findings() if finding.blocking]
+
+    def judge_audit(self, judge: "Judge", draft: Draft) -> JudgedAudit:
+        """Audit a draft with a model. Safe to call from another thread."""
+        from handover_tui.compare.audit import Auditor
+
+        options = self._handoff.options
+        assert options.log
+        audit = Auditor(options.log, judge, options.root).audit(draft)
+        offline = frozenset((each.problem, each.text) for each in self._auditor.audit(draft).findings)
+        return JudgedAudit(
+            audit.findings, audit.verdict, {item.id: item.text for item in draft.items}, offline
+        )
+
+    def _audit(self, inspection: "Inspection") -> list[Finding]:
+        """A model is slow, so its findings stand until they are mended, and edits are audited offline."""
+        audit = self._auditor.audit(draft := inspection.draft)
+        found, verdict = audit.findings, audit.verdict
+        if judged := self.judged_audits.get(draft.review.judge):
+            ids = {item.text: item.id for item in draft.items}
+            found = [each for each in found if (each.problem, each.text) not in judged.offline]
+            for each in judged.findings:
+                is_mended = judged.texts.get(each.item_id) not in ids if each.item_id else False
+                if not is_mended and not (each.proposal and each.proposal.text in ids):
+                    found.append(replace(each, item_id=ids.get(judged.texts.get(each.item_id, ""))))
+            verdict = judged.verdict
+        if standing := [each for each in found if not each.acknowledged]:
+            return [inspection.with_mend(each) for each in standing]
+        if audit.findings or (judged and judged.findings):
+            return []  # They were settled by hand, and the verdict would still name them.
+        return [Finding("audit", "ok" if audit.checked else "amber", verdict.lstrip("✓!? "))]
 
     def shareable_prompt(self) -> str:
         """The prompt as it stands, marked unreviewed unless it is a signed record's."""
@@ -75,7 +151,7 @@ class Checks:
         from handover_tui.compare.audit import Auditor
 
         assert self._handoff.options.log
-        return Auditor(self._handoff.options.log)
+        return Auditor(self._handoff.options.log, root=self._handoff.options.root)
 
 
 def _surroundings(handoff: "Handoff") -> Iterator[Finding]:
@@ -90,10 +166,15 @@ def _surroundings(handoff: "Handoff") -> Iterator[Finding]:
             advice=advice,
         )
     if handoff.input.changed_otherwise:
-        advice = "You are reviewing the version that was opened. Quit and open it again to see the new one."
-        yield Finding(
-            "changed_on_disk", "amber", f"{handoff.source.name} changed on disk", "quit", advice=advice
+        can_reload = handoff.document is not None and not handoff.input.is_gone
+        cure = (
+            "Reading it again keeps your verdicts."
+            if can_reload
+            else "Quit and open it again to see the new one."
         )
+        advice = f"You are reviewing the version that was opened. {cure}"
+        message = f"{handoff.source.name} changed on disk"
+        yield Finding("changed_on_disk", "amber", message, "reload" if can_reload else "quit", advice=advice)
     tree = handoff.work_tree.state
     if tree and tree.dirty:
         advice = "The record lists the uncommitted changes, but another checkout won't have them."
@@ -125,10 +206,66 @@ def _secrets(review: Review) -> Iterator[Finding]:
     waived = review.header.review.waivers
     found = [(secret, key) for secret, key in review.secrets.items() if waiver_key(secret) not in waived]
     for secret, key in found[:_MOST_SECRETS]:
-        place, keys = ("the task", ()) if key is None else (review.items[key].id, (key,))
+        place, keys = ("in the task", ()) if key is None else (f"in {review.items[key].id}", (key,))
+        passages = _passages_with(review, secret.value.partition("\n")[0])
+        if passages and review.source_text and review.source_text.genre == "note":
+            place = f"on line {review.source_text.passages[passages[0]].lines[0]}"
         yield Finding(
-            "secret", "red", f"secret in {place}: {secret.kind}", "redact", keys, advice, waiver_key(secret)
+            "secret",
+            "red",
+            f"secret {place}: {secret.kind}",
+            "redact",
+            keys,
+            advice,
+            waiver_key(secret),
+            passages=passages,
         )
+
+
+def _passages_with(review: Review, words: str) -> tuple[int, ...]:
+    """The first passage of the carried note that still has these words."""
+    text = review.source_text
+    at = text.text.find(words) if text else -1
+    while text and at >= 0:
+        for position in text.positions_between(at + 1, at + 1):
+            if not holds(review.header.review.deleted, position):
+                return (position,)
+        at = text.text.find(words, at + len(words))
+    return ()
+
+
+def _doubts(review: Review) -> Iterator[Finding]:
+    """What nobody could vouch for. None of it blocks."""
+    log, flagged = review.header.review, review.index.flagged
+    if keys := flagged["unsure"]:
+        advice = "The judge can't tell whether each binds. Enter takes its guess, and g makes it background."
+        message = f"{counted(len(keys), 'passage is', 'passages are')} unsure"
+        yield Finding("unsure_passages", "amber", message, "next_problem", keys, advice)
+    for part in log.unread:
+        yield Finding(
+            "unread_input", "amber", part, advice="The record and the prompt say that it was not read."
+        )
+    for warning in log.warnings:
+        yield Finding("weak_note", "amber", warning, advice="Check the note against the conversation.")
+    if review.index.sections and (keys := flagged["not_in_note"]):
+        message = f"{counted(len(keys), 'inherited entry is', 'inherited entries are')} not in the note"
+        advice = "The prompt still gives each of them. Delete retires one that no longer holds."
+        yield Finding("changed", "amber", message, "remove", keys, advice, "not in the note")
+
+
+def _with_routine_folded(review: Review, findings: list[Finding]) -> list[Finding]:
+    """One row stands for the warnings that most notes get, after the other warnings."""
+    routine = [each for each in findings if each.problem in _ROUTINE and each.severity == "amber"]
+    if len(routine) < 2:
+        return findings
+    message = "; ".join(_ROUTINE[each.problem] or each.text for each in routine)
+    advice = " ".join(f"{each.text[0].upper()}{each.text[1:]}: {each.advice}" for each in routine)
+    first = next((each for each in routine if each.mend != "waive"), routine[0])
+    row = Finding("routine", "amber", message, first.mend, (), advice, "routine warnings", first.category)
+    rows = [each for each in findings if not any(each is folded for folded in routine)]
+    if not row.is_waived(review.header.review.waivers):
+        rows.append(row)
+    return sorted(rows, key=lambda finding: SEVERITIES.index(finding.severity))
 
 
 def _goal(review: Review) -> Iterator[Finding]:
@@ -279,7 +416,7 @@ def _continuity(review: Review) -> Iterator[Finding]:
     )
     lacking = [(name, category) for name, given, category in needs if not given]
     if not lacking:
-        yield Finding("continuity", "ok", "the successor can go on alone", advice=advice)
+        yield Finding("continuity", "ok", "has the five parts that a successor needs", advice=advice)
         return
     message, category = f"successor lacks {', '.join(name for name, _ in lacking)}", lacking[0][1]
     yield Finding(
@@ -290,6 +427,7 @@ def _continuity(review: Review) -> Iterator[Finding]:
 _RULES: tuple[Callable[[Review], Iterator[Finding]], ...] = (
     _unsorted,
     _secrets,
+    _doubts,
     _goal,
     _emptiness,
     _statistics,

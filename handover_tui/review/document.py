@@ -1,6 +1,6 @@
 """The source as the reviewer reads it: each passage's mark, what still waits, and edits by passage."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from handover_tui.record.draft import DraftEntry, DraftObservation, DraftSource, Item, Judged
@@ -148,6 +148,12 @@ class Document:
         marks = ((position, self.mark(position)) for position in sorted(self.changed))
         return [position for position, mark in marks if mark.by != "person" and mark.state != "inherited"]
 
+    @property
+    def marked(self) -> list[int]:
+        """Where each item starts."""
+        items = self._review.items.values()
+        return sorted({item.passages[0] for item in items if item.passages and getattr(item, "active", True)})
+
     def next_waiting(self, after: int) -> int | None:
         """Goes round the end."""
         waiting = self.waiting
@@ -173,9 +179,10 @@ class Document:
             self._unseen_count -= self._unseen[position]
             self._unseen[position] = 0
 
-    @property
-    def seen(self) -> list[int]:
-        return [position for position, is_unseen in enumerate(self._unseen) if not is_unseen]
+    def seen_so_far(self) -> Callable[[], list[int]]:
+        """A snapshot, to be listed later and in any thread."""
+        unseen = bytes(self._unseen)
+        return lambda: [position for position, is_unseen in enumerate(unseen) if not is_unseen]
 
     @property
     def counts(self) -> Counts:

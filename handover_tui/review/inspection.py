@@ -4,12 +4,12 @@ It runs on a snapshot, so it may run in another thread while the review goes on.
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from handover_tui.compare.findings import Finding
-from handover_tui.outputs.hosts import Host
+from handover_tui.outputs.hosts import DEFAULT_HOST, Host
 from handover_tui.outputs.note import Note, build_note
 from handover_tui.outputs.prompt import render_prompt
 from handover_tui.record.canonical import canonical
@@ -21,11 +21,13 @@ from handover_tui.record.reading import CheckedRecord
 from handover_tui.record.tokenizers import Tokenizer
 from handover_tui.record.vocabulary import CHECK_NAMES
 from handover_tui.record.writer import assemble
+from handover_tui.review.changeset import is_section
 from handover_tui.review.session import Measures
+from handover_tui.system.config import Config
 from handover_tui.text.display import one_line
 
 if TYPE_CHECKING:
-    from handover_tui.compare.audit import Auditor
+    pass
 
 _MOST_ROWS = 10
 _MENDS = {
@@ -40,6 +42,7 @@ _AUDIT_MENDS = {
     "missing": ("add", "a adds it, verbatim."),
     "weakened": ("add", "a puts the log's wording back."),
     "unsupported": ("edit", "Correct it with e, or remove it with Delete."),
+    "unsure": ("", "Compare it with the nearest passages, and say whether it holds."),
 }
 
 
@@ -51,6 +54,7 @@ class Inspection:
     host: Host | None = None
     sealed: CheckedRecord | None = None
     """Set for a record that is only being looked at: it is inspected instead of the plan."""
+    config: Config = field(default_factory=Config)
 
     @cached_property
     def _whole(self) -> tuple[CheckedRecord, bytes]:
@@ -88,7 +92,7 @@ class Inspection:
             Sizes(budget.b_act, budget.b_ext),
             len(self.prompt.encode()),
             tokenizer.count(self.prompt),
-            self.host.size(self.prompt) if self.host else 0,
+            (self.host or DEFAULT_HOST).size(self.prompt),
         )
 
     @cached_property
@@ -98,24 +102,22 @@ class Inspection:
     def findings(self) -> list[Finding]:
         found = list(self._ten_checks())
         if not self.sealed:
-            found += [*self._outputs(), *self._near_duplicates()]
+            found += [*self._outputs(), *self._near_duplicates(), *self._unsure_restatements()]
         return found
 
-    def audit_findings(self, auditor: "Auditor", log_name: str) -> list[Finding]:
-        found = [self._with_mend(each) for each in auditor.audit(self.draft).findings]
-        return found or [
-            Finding("audit", "ok", f"nothing in {log_name} is missed", advice="Matching is lexical.")
-        ]
-
-    def _with_mend(self, found: Finding) -> Finding:
-        mend, cure = _AUDIT_MENDS[found.problem]
+    def with_mend(self, found: Finding) -> Finding:
+        """A finding of the audit, with the item that it is about and the key that mends it."""
+        mend, cure = _AUDIT_MENDS.get(found.problem, ("", ""))
         key = self.keys_by_id.get(found.item_id) if found.item_id else None
+        why = f"{found.why[:1].upper()}{found.why[1:]}." if found.why else ""
+        waive = "w waives this, with a reason." if found.waiver and found.problem != "unsure" else ""
         return replace(
             found,
             text=one_line(found.text, 2000),
             mend=mend,
             keys=() if key is None else (key,),
-            advice=f"{found.why[:1].upper()}{found.why[1:]}. {cure} w waives this, with a reason.",
+            passages=() if key is None else tuple(self.items[key].passages[:1]),
+            advice=" ".join(filter(None, [why, cure, waive])),
         )
 
     def _ten_checks(self) -> Iterator[Finding]:
@@ -148,14 +150,22 @@ class Inspection:
             )
         if self.host and (excess := self.host.size(self.prompt) - self.host.limit) > 0:
             message = f"the prompt is {excess:,} {self.host.unit} past {self.host.name}'s limit"
+            pieces = ((key, self.plan.piece(key)) for key, item in self.items.items() if not item.in_note)
             sizes = {
                 key: piece.bytes
-                for key in self.items
-                if (piece := self.plan.piece(key)) and piece.place == "inline"
+                for key, piece in pieces
+                if piece and piece.place == "inline" and not is_section(self.items[key])
             }
             keys = sorted(sizes, key=sizes.__getitem__)[-1:]
             advice = "The host would cut it without a word. Store large observations with x, or remove items."
             yield Finding("prompt_too_long", "red", message, "external" if keys else "remove", keys, advice)
+
+    def _unsure_restatements(self) -> list[Finding]:
+        if self.previous is None:
+            return []
+        from handover_tui.compare.continuation import unsure_restatements
+
+        return [self.with_mend(found) for found in unsure_restatements(self.draft)[:_MOST_ROWS]]
 
     def _near_duplicates(self) -> Iterator[Finding]:
         from handover_tui.compare.tracing import duplicates

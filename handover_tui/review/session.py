@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
 from typing import Literal, NamedTuple
@@ -15,7 +15,7 @@ from handover_tui.record.vocabulary import NOTE, UNKNOWN_SOURCE
 from handover_tui.record.writer import prepared
 from handover_tui.review.source_text import SourceText
 from handover_tui.system.errors import HandoverError
-from handover_tui.text.secrets import Secret, mask
+from handover_tui.text.secrets import Replacer, Secret, mask, masker
 
 Flag = Literal[
     "unsorted", "unsure", "suggested", "superseded", "no_source", "no_reason", "not_in_note",
@@ -70,7 +70,7 @@ class Index:
         self.sections: dict[str | None, int] = {}
         """The key of each section of the carried note, by its id."""
 
-    def add(self, key: int, item: Item) -> None:
+    def add(self, key: int, item: Item, known: Iterable[Secret] = ()) -> None:
         self.ids[item.id] += 1
         for flag in _flags_of(item):
             self.flagged[flag][key] = None
@@ -78,7 +78,7 @@ class Index:
             self.by_passage.setdefault(position, {})[key] = None
         if getattr(item, "role", "") == NOTE:
             self.sections[item.id] = key
-        if secrets := secrets_in(item):
+        if secrets := list(dict.fromkeys([*secrets_in(item), *known])):
             self.secrets[key] = secrets
 
     def remove(self, key: int, item: Item) -> None:
@@ -137,6 +137,7 @@ class Review:
         self._keys = count(len(self.items))
         self._header_secrets = secrets_in(self.header)
         self._hidden = set(self.secrets)
+        self._masker: Replacer | None = None
         self._undo: list[Edit] = []
         self._redo: list[Edit] = []
         self._tentative: list[Edit] | None = None
@@ -197,26 +198,25 @@ class Review:
         return found
 
     def masked(self, text: str) -> str:
-        return mask(text, self.hidden_in(text))
+        """For display: without any secret that the draft ever held, since the source keeps a redacted one."""
+        return mask(self._known().replace(text) if self._hidden else text)
 
     def hidden_in(self, text: str) -> list[Secret]:
-        """Any secret that the draft ever held: the source text keeps it after it is redacted."""
-        found = [secret for secret in self._hidden if secret.value in text]
-        # The source is shown line by line, and a private key spans many.
-        lines = (
-            line.strip()
-            for secret in self._hidden
-            if "\n" in secret.value
-            for line in secret.value.split("\n")
-        )
-        return found + [Secret("private key", line) for line in lines if len(line) > 8 and line in text]
+        """The secrets that the draft ever held, of which the text has the whole or a piece."""
+        return [secret for _, _, secret in self._known().places(text)] if self._hidden else []
+
+    def _known(self) -> Replacer:
+        if self._masker is None:
+            self._masker = masker(self._hidden)
+        return self._masker
 
     @property
     def ever_hidden(self) -> frozenset[Secret]:
         return frozenset(self._hidden)
 
-    def hide(self, secrets: list[Secret]) -> None:
-        self._hidden.update(secrets)
+    def hide(self, secrets: Iterable[Secret]) -> None:
+        if new := set(secrets) - self._hidden:
+            self._hidden, self._masker = self._hidden | new, None
 
     def new_key(self) -> int:
         return next(self._keys)
@@ -251,10 +251,10 @@ class Review:
         self._put(Edit("", items, header))
         self._changed()
 
-    def start_over(self, edit: Edit, source_text: SourceText | None) -> None:
+    def start_over(self, edit: Edit) -> None:
         """Move to a new version of the source. Earlier edits point into the old one, so undo ends here."""
         self._has_lost_history = self.edited
-        self._undo, self._redo, self.source_text = [], [], source_text
+        self._undo, self._redo = [], []
         self.take_in(edit.items, edit.header)
 
     def undo(self) -> Edit:
@@ -304,13 +304,21 @@ class Review:
         if edit.header is not None:
             self._planner.set_header(edit.header)
             self._header_secrets = secrets_in(edit.header)
+        held = edit.items.keys() & self.index.secrets.keys()
         for key, item in edit.items.items():
             old = self.items.get(key)
             self._planner.put(key, item)
             if old is not None:
                 self.index.remove(key, old)
             if item is not None:
-                self.index.add(key, item)
+                # A key's other lines are still secret once the line that gave it away is deleted.
+                self.index.add(
+                    key,
+                    item,
+                    self.hidden_in(item.text)
+                    if item.text != getattr(old, "text", None) or key in held
+                    else (),
+                )
                 if self._tentative is None:  # Half a typed secret is not one.
                     self.hide(self.index.secrets.get(key, []))
             if type(old) is not type(item):

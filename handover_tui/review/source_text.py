@@ -11,7 +11,7 @@ from itertools import accumulate, zip_longest
 from typing import overload
 
 from handover_tui.judge.protocol import Verdict
-from handover_tui.record.draft import DraftObservation, ReviewLog, Splice
+from handover_tui.record.draft import Draft, DraftObservation, ReviewLog, Splice
 from handover_tui.record.vocabulary import NOTE
 from handover_tui.sources import Source
 from handover_tui.text.passages import Passage
@@ -31,7 +31,7 @@ class SourceText:
 
     def __init__(self, source: Source) -> None:
         self.genre, self.passages = source.kind, source.passages
-        self._verdicts = {source.draft.review.judge: source.verdicts}
+        self._readings = {source.draft.review.judge: source}
         self.sections = [item for item in source.draft.observations if item.role == NOTE]
         self.text, self.carried = "", range(0)
         if self.sections and source.kind == "note":
@@ -48,19 +48,26 @@ class SourceText:
         return cls(source) if source.verdicts and source.kind in ("note", "log", "support") else None
 
     def verdicts(self, judge: str) -> Sequence[Verdict]:
-        return self._verdicts.get(judge) or next(iter(self._verdicts.values()))
+        return self._reading(judge).verdicts
+
+    def draft(self, judge: str) -> Draft:
+        """The draft as that judge read it, before any edit."""
+        return self._reading(judge).draft
+
+    def _reading(self, judge: str) -> Source:
+        return self._readings.get(judge) or next(iter(self._readings.values()))
 
     def add_verdicts(self, source: Source) -> None:
         """Keep another judge's verdicts on the same passages beside the first, so that undo can go back."""
-        self._verdicts[source.draft.review.judge] = source.verdicts
+        self._readings[source.draft.review.judge] = source
         vars(self).pop("dependents", None)
 
     @cached_property
     def dependents(self) -> dict[int, list[int]]:
         """For a passage, those that take its words along as their context."""
         found = defaultdict(list)
-        for verdicts in self._verdicts.values():
-            for position, verdict in enumerate(verdicts):
+        for reading in self._readings.values():
+            for position, verdict in enumerate(reading.verdicts):
                 for context in verdict.context:
                     found[context].append(position)
         return dict(found)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from handover_tui.judge.offline import OfflineJudge
 from handover_tui.project.inbox import SUMMARY_AUDIT, File
 from handover_tui.record.draft import Item
 from handover_tui.review.handoff import Handoff, ReviewOptions
@@ -39,7 +40,7 @@ def summarize(file: File, root: Path, config: Config, reviewer: str) -> Summary:
     if file.size > _LARGEST_PREVIEWED:
         return Summary(unread=f"{file.size >> 20:,} MB: it is read when you open it")
     try:
-        source = load(file.path, config=config)
+        source = load(file.path, config=config, judge=OfflineJudge(config.cues))
         return _summary(
             Handoff(source, ReviewOptions(root, reviewer, config.tokenizer, autosaves=False, config=config))
         )

@@ -10,11 +10,15 @@ from handover_tui.record.draft import Draft, DraftEntry, DraftObservation, Item
 from handover_tui.record.writer import prepared
 from handover_tui.review.changeset import Changeset
 from handover_tui.review.session import Edit, Review
+from handover_tui.review.write_back import NoteFile
 from handover_tui.sources import Source, load
 from handover_tui.system.errors import HandoverError
 
 if TYPE_CHECKING:
     from handover_tui.project.work_tree import Snapshot
+
+
+_GONE = "gone"
 
 
 def _fingerprint(item: Item) -> str:
@@ -36,6 +40,9 @@ class InputWatcher:
         )
         self.stamp = self._stamp()
         self.arrivals = 0
+        self.note_file: NoteFile | None = None
+        if source.kind == "note" and source.path and source.path.is_file() and source.text:
+            self.note_file = NoteFile(source.path, source.text)
         self.changed_otherwise = False
         """The input changed in a way that can't be taken in."""
 
@@ -50,7 +57,7 @@ class InputWatcher:
         try:
             stat = path.stat()
         except OSError:
-            return "gone"
+            return _GONE
         return f"{stat.st_mtime_ns}:{stat.st_size}" if path.is_file() else ""
 
     def catch_up(self, stamp: str, seen: list[str]) -> int:
@@ -58,7 +65,6 @@ class InputWatcher:
         if stamp == self.stamp:
             return 0
         if self._source.kind != "draft":
-            self.changed_otherwise = True
             return 0
         self._seen = seen.copy
         return self._take(self._latest)
@@ -73,8 +79,12 @@ class InputWatcher:
                 return self._take(load(self._source.path, format_name=self._source.format_name).draft)
             except HandoverError:
                 pass
-        self.changed_otherwise = True
+        self.changed_otherwise = not (self.note_file and stamp != _GONE and self.note_file.is_unchanged())
         return 0
+
+    @property
+    def is_gone(self) -> bool:
+        return self.stamp == _GONE
 
     def _take(self, draft: Draft) -> int:
         known, now = set(self._seen()), _fingerprints(draft)
@@ -85,7 +95,11 @@ class InputWatcher:
             if fingerprint not in known:
                 item = item.but(why="added during the review")
                 if isinstance(item, DraftEntry):
-                    item = item.but(state="suggested", kind=None if item.supersedes else item.kind)
+                    item = (
+                        item
+                        if item.is_unsure
+                        else item.but(state="suggested", kind=None if item.supersedes else item.kind)
+                    )
                 changes.add(item, keep_id=True)
                 taken += 1
         self.arrivals += taken
@@ -114,7 +128,7 @@ class WorkTreeWatcher:
         deleted = review.header.review.changes.get("deleted", [])
         if state is None or review.read_only or state.observation.id in deleted:
             return
-        keys = [key for key in review.observation_keys if _describes_work_tree(review.items[key])]
+        keys = [key for key in review.observation_keys if describes_work_tree(review.items[key])]
         if self._key is None:
             self._key = keys[0] if keys else review.new_key()
         elif self._key in review.items and self._key not in keys:
@@ -126,10 +140,10 @@ class WorkTreeWatcher:
         draft, review = prepared(draft), self._review
         items: dict[int, Item | None] = {key: None for key in review.items if key != self._key}
         for item in draft.items:
-            if not (self.state and _describes_work_tree(item)):
+            if not (self.state and describes_work_tree(item)):
                 items[review.new_key()] = item
         return Edit(label, items, draft.with_items([]))
 
 
-def _describes_work_tree(item: Item) -> bool:
+def describes_work_tree(item: Item) -> bool:
     return isinstance(item, DraftObservation) and item.id == item.role == "revision" and bool(item.extra)

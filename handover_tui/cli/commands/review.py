@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from handover_tui.cli.reviewing import review_on_screen
 from handover_tui.outputs.hosts import HOSTS
 from handover_tui.project.records import Destination
 from handover_tui.review.handoff import Handoff, ReviewOptions
+from handover_tui.system.config import OFFLINE_JUDGE
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.folders import project_root
 from handover_tui.system.identity import default_reviewer
@@ -44,8 +46,10 @@ def command(
     drafting, config, root = Drafting.of({**options, "target": column}), settings(), project_root()
     for output in Destination.of(out) if out else ():
         refuse_overwriting(output, file, log, drafting.prior, drafting.data)
-    source, draft, prior = drafting.load(file, config)
-    conversation = load_input(log, pick=drafting.pick, config=config) if log else None
+    # The screen opens at once, and asks the configured judge from there.
+    offline = replace(config, judge=OFFLINE_JUDGE)
+    source, draft, prior = drafting.load(file, offline)
+    conversation = load_input(log, pick=drafting.pick, config=offline) if log else None
     if conversation and conversation.conversation is None:
         raise HandoverError(
             f"--source needs an agent's log or a chat, and {conversation.name} is a {conversation.kind}"
@@ -60,6 +64,7 @@ def command(
         store=drafting.store,
         prior=prior,
         config=config,
+        fresh_start=drafting.fresh_start,
         log=conversation,
         host=next((HOSTS[target] for target in targets if target in HOSTS), None),
     )
