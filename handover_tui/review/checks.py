@@ -110,6 +110,12 @@ class Checks:
     def blockers(self) -> list[Finding]:
         return [finding for finding in self.all_findings() if finding.blocking]
 
+    def settled_doubts(self) -> list[Finding]:
+        """The audit's unsure findings that the reviewer has answered with yes."""
+        waivers = self._review.header.review.waivers
+        found = self._audit(self.inspect()) if self._handoff.options.log and waivers else []
+        return [each for each in found if each.problem == "unsure" and each.is_waived(waivers)]
+
     def judge_audit(self, judge: "Judge", draft: Draft) -> JudgedAudit:
         """Audit a draft with a model. Safe to call from another thread."""
         from handover_tui.compare.audit import Auditor
@@ -149,9 +155,10 @@ class Checks:
     @cached_property
     def _auditor(self) -> "Auditor":
         from handover_tui.compare.audit import Auditor
+        from handover_tui.judge.offline import OfflineJudge
 
         assert self._handoff.options.log
-        return Auditor(self._handoff.options.log, root=self._handoff.options.root)
+        return Auditor(self._handoff.options.log, OfflineJudge(), self._handoff.options.root)
 
 
 def _surroundings(handoff: "Handoff") -> Iterator[Finding]:

@@ -406,6 +406,10 @@ class Handoff:
             withdraw_feedback(self.options.root, self.source.name)
             if self.document and self.source.kind != "support":
                 self._keep_verdicts()
+            if settled := self.checks.settled_doubts():
+                from handover_tui.compare.acknowledgements import Acknowledgements
+
+                Acknowledgements(self.options.root).answer(settled, "accepted")
         return exported
 
     def _require_input_as_seen(self) -> None:

@@ -5,6 +5,7 @@ from hypothesis import given
 
 from handover_tui.review import edits
 from handover_tui.review.autosave import Autosave
+from handover_tui.review.handoff import InputChangedError
 from handover_tui.system.errors import HandoverError
 from tests.review.support import handoff_for, handoff_of, messages, perform, review_of, sign, steps
 from tests.support import draft, entry, observation, save
@@ -104,4 +105,8 @@ def test_an_input_that_changes_on_disk_is_reported_and_the_work_is_kept(content)
     save(path, content) if content else path.unlink()
     handoff.input.poll()
     assert "HANDOFF.md changed on disk" in messages(handoff, "amber")
+    if content:
+        with pytest.raises(InputChangedError):
+            sign(handoff)
+        return
     assert sign(handoff).record.entries[0].statement == "Never push to main."

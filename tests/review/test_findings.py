@@ -66,7 +66,7 @@ def test_the_checks_say_what_a_successor_lacks_until_it_is_given():
     for category in ("decision", "artefact", "status", "next_action"):
         review.apply(edits.add(review, category, Wording(f"A {category}")))
     review.apply(edits.set_task(review, edits.task_values(review) | {"scoring_rule": "Counts match"}))
-    assert "the successor can go on alone" in messages(handoff, "ok")
+    assert "has the five parts that a successor needs" in messages(handoff, "ok")
 
 
 def test_a_waived_secret_is_kept_and_the_record_says_why_without_repeating_it():

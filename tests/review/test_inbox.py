@@ -40,10 +40,11 @@ def test_a_signed_item_stops_waiting_until_it_changes():
     assert waiting() == ["kiln.json"]
 
 
-def test_an_item_that_grew_unseen_goes_on_waiting_after_a_sign_off():
+def test_an_item_that_grew_unseen_is_not_signed_and_goes_on_waiting():
     handoff = handoff_for(save(ITEM, draft(entry("c1", RULE))))
     run("add", ITEM, "--kind", "status", "Half done")
-    sign(handoff)
+    with pytest.raises(HandoverError, match="has changed"):
+        sign(handoff)
     assert waiting() == ["kiln.json"]
 
 
