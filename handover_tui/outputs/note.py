@@ -1,18 +1,25 @@
 """The escalation note: spends a fixed number of words on what the person taking over needs most."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice, takewhile, zip_longest
+from typing import NamedTuple
+from urllib.parse import quote
 
-from handover_tui.judge.offline.shortening import GAP, count_words, must_stay, opening, qualified
+from handover_tui.judge.offline.shortening import count_words, must_stay, opening, qualified
+from handover_tui.judge.offline.terms import plain, terms
 from handover_tui.outputs.note_items import CUT, Heading, NoteItem, note_items
 from handover_tui.record import writer
-from handover_tui.record.draft import Draft, with_ids
+from handover_tui.record.draft import Draft, SupportCase, with_ids
 from handover_tui.record.reading import CheckedRecord
 from handover_tui.record.redaction import redacted
+from handover_tui.record.transforms import support_case, warnings_of
+from handover_tui.system.config import Config
 from handover_tui.system.errors import HandoverError
+from handover_tui.text.display import one_line
 
 WORDS = 120
 EMPTY = "none recorded"
@@ -24,9 +31,22 @@ _SLACK = 10
 """A goal may run this far over its share before it loses a part that matters."""
 _MOST_PASSED_OVER = 4
 """Further down a heading's list, what happens to fit is seldom worth its words."""
-_SEE_NEXT = "see Next"
+_SEE_GOAL = "see Goal"
+_WARNING = "Warning"
+_CASE_GOAL_WORDS = 50
+_ONLY_IF_FILLED = (Heading.SUMMARY, Heading.PROMISED, Heading.SAID, Heading.ESCALATED)
+_COUNTED_IN_A_CASE = (Heading.STATUS, Heading.TRIED, Heading.OPEN, Heading.PROMISED)
+"""Where the reader would be misled by not knowing that there is more."""
+_IN_THE_ORDER_SAID = (Heading.STATUS, Heading.TRIED, Heading.PROMISED, Heading.SAID)
 # Far more than can be shown, and it keeps the cost the same for any record.
 _CONSIDERED = 100
+
+
+class NoteLine(NamedTuple):
+    heading: str
+    text: str
+    item: NoteItem | None = None
+    """None for a warning, and under a heading that shows nothing."""
 
 
 @dataclass(frozen=True)
@@ -38,29 +58,59 @@ class Note:
     required: frozenset[NoteItem] = frozenset()
     problem: str = ""
     """Set when what must appear does not fit. The note is then over its limit, and only fit to preview."""
+    limit: int = WORDS
+    case: SupportCase | None = None
+    warnings: tuple[str, ...] = ()
+    """Why the note may be weak."""
+    shown_warnings: list[str] = field(default_factory=list)
+    covered: set[NoteItem] = field(default_factory=set)
+    """What other lines say already, and so does not count as left out."""
 
     @cached_property
-    def _order(self) -> dict[NoteItem, int]:
-        return {item: place for items in self.items.values() for place, item in enumerate(items)}
+    def _order(self) -> dict[NoteItem, tuple[int, int]]:
+        return {
+            item: (_place(item.ref) if self.case and heading in _IN_THE_ORDER_SAID else 0, rank)
+            for heading, items in self.items.items()
+            for rank, item in enumerate(items)
+        }
+
+    def _under(self, heading: Heading) -> tuple[list[NoteItem], int]:
+        chosen = sorted((item for item in self.shown if item.heading == heading), key=self._order.__getitem__)
+        covered = sum(item.heading == heading and item not in self.shown for item in self.covered)
+        return chosen, len(self.items[heading]) - len(chosen) - covered
 
     def sections(self) -> list[tuple[Heading, list[str], int]]:
         """Each heading, its texts, and how many items were left out."""
         sections = []
         for heading, items in self.items.items():
-            chosen = [item for item in self.shown if item.heading == heading]
-            if items or heading != Heading.PROMISED:
-                texts = [self.shown[item] for item in sorted(chosen, key=self._order.__getitem__)]
-                sections.append((heading, texts, len(items) - len(texts)))
+            if items or heading not in _ONLY_IF_FILLED:
+                chosen, hidden = self._under(heading)
+                sections.append((heading, [self.shown[item] for item in chosen], hidden))
         return sections
 
-    def rows(self) -> list[tuple[Heading, list[str]]]:
-        """Each heading with its lines, as every format shows them."""
-        rows = []
-        for heading, texts, hidden in self.sections():
-            if hidden:
-                texts[-1:] = [" ".join([*texts[-1:], f"+{hidden} more"])]
-            rows.append((heading, texts or [EMPTY]))
-        return rows
+    def lines(self) -> list[NoteLine]:
+        """The note as every format shows it. In a support case, an empty heading gives up its words."""
+        lines = []
+        for heading in self.items:
+            chosen, hidden = self._under(heading)
+            own = [NoteLine(heading, self.shown[item], item) for item in chosen]
+            if self.case and heading not in _COUNTED_IN_A_CASE:
+                hidden = 0
+            if hidden and own:
+                own[-1] = own[-1]._replace(text=f"{own[-1].text} +{hidden} more")
+            elif hidden:
+                own = [NoteLine(heading, f"+{hidden} more")]
+            elif not (own or self.case or heading in _ONLY_IF_FILLED):
+                own = [NoteLine(heading, EMPTY)]
+            lines += own
+        return lines + [NoteLine(_WARNING, warning) for warning in self.shown_warnings]
+
+    def rows(self) -> list[tuple[str, list[str]]]:
+        """Each heading with the texts of its lines."""
+        rows: dict[str, list[str]] = {}
+        for heading, text, _ in self.lines():
+            rows.setdefault(heading, []).append(text)
+        return list(rows.items())
 
     @property
     def text(self) -> str:
@@ -77,6 +127,12 @@ class Note:
         return self
 
 
+def _place(ref: str) -> int:
+    """The turn's number or the first line."""
+    match = re.search(r"(?:#turn-|:)(\d{1,9})(?:-\d+)?$", ref)
+    return int(match[1]) if match else 0
+
+
 Render = Callable[[Note], str]
 
 
@@ -85,18 +141,50 @@ def as_text(note: Note) -> str:
 
 
 def build_note(
-    checked: CheckedRecord, words: int = WORDS, chars: int | None = None, render: Render = as_text
+    checked: CheckedRecord,
+    words: int = WORDS,
+    chars: int | None = None,
+    render: Render = as_text,
+    url: str = "",
 ) -> Note:
-    """`chars` limits what `render` makes of the note, markup and all."""
-    return _Spender(checked, words, chars, render).spend()
+    """`chars` limits what `render` makes of the note, markup and all. `url` is the transcript's pattern."""
+    record, items = checked.record, note_items(checked)
+    case = support_case(record)
+    if url:
+        items[Heading.TRANSCRIPT][:1] = [
+            _link(url, case.ticket if case else record.task.task_id, items[Heading.TRANSCRIPT])
+        ]
+    warnings = tuple(map(one_line, warnings_of(record)))
+    note = Note(items, {}, record.sign_off is not None, limit=words, case=case, warnings=warnings)
+    return (_CaseSpender if case else _Spender)(note, chars, render).spend()
+
+
+def _link(pattern: str, ticket: str, pointers: list[NoteItem]) -> NoteItem:
+    pointer = pointers[0] if pointers else NoteItem("transcript", Heading.TRANSCRIPT, 0, "")
+    name = re.sub(r"(?:#turn-|:)\d+(?:-\d+)?$", "", pointer.ref)
+    # An export that holds no id is usually saved under it.
+    values = {"{id}": ticket or name.partition(".")[0], "{file}": name}
+    url = re.sub(r"\{(?:id|file)\}", lambda match: quote(values[match[0]], safe=""), pattern.strip())
+    return replace(pointer, statement=url.replace(" ", "%20"), choice=None, link=True)
+
+
+def note_for(checked: CheckedRecord, config: Config) -> Note:
+    """With the config's words, and for a support case its link. It may have a `problem`."""
+    return build_note(
+        checked, config.note_words, url=config.transcript_url if support_case(checked.record) else ""
+    )
 
 
 def note_of(
-    handoff: CheckedRecord | Draft, words: int = WORDS, chars: int | None = None, render: Render = as_text
+    handoff: CheckedRecord | Draft,
+    words: int = WORDS,
+    chars: int | None = None,
+    render: Render = as_text,
+    url: str = "",
 ) -> Note:
     """The note to hand out: from a valid record, or from a draft in any state."""
     if isinstance(handoff, CheckedRecord):
-        return build_note(handoff.require_valid(HandoverError), words, chars, render).fitting()
+        return build_note(handoff.require_valid(HandoverError), words, chars, render, url).fitting()
     if writer.is_empty(handoff):
         raise HandoverError("the draft has no entries or observations: add some")
     # Words are counted here, so don't wait for a tokenizer.
@@ -107,13 +195,12 @@ def note_of(
         for each in draft.observations
     ]
     draft = draft.but(observations=observations)
-    return build_note(writer.preview(writer.plan_draft(draft)), words, chars, render).fitting()
+    return build_note(writer.preview(writer.plan_draft(draft)), words, chars, render, url).fitting()
 
 
 class _Spender:
-    def __init__(self, checked: CheckedRecord, words: int, chars: int | None, render: Render) -> None:
-        self.words, self.chars, self.render = words, chars, render
-        self.note = Note(note_items(checked), {}, checked.record.sign_off is not None)
+    def __init__(self, note: Note, chars: int | None, render: Render) -> None:
+        self.note, self.words, self.chars, self.render = note, note.limit, chars, render
         self.shown = self.note.shown
         self.wanted = {
             heading: list(islice((item for item in items if not item.dropped), _CONSIDERED))
@@ -123,15 +210,31 @@ class _Spender:
     def spend(self) -> Note:
         items = self.note.items
         promises = [item for item in items[Heading.PROMISED] if item.blocking]
-        required = [*items[Heading.NEXT][:1], *promises, *items[Heading.TRANSCRIPT][:1]]
+        required = [*self._first_step(), *promises, *items[Heading.TRANSCRIPT][:1]]
         problem = self._required(required, bool(promises))
         if not problem:
-            self._goal()
-            self._add_each(item for each in items.values() for item in each if item.pinned)
-            self._key_ids()
-            self._best_of_each_heading()
-            self._the_rest()
-        return Note(items, self.shown, self.note.reviewed, frozenset(required), problem)
+            self._choose()
+        return replace(self.note, required=frozenset(required), problem=problem)
+
+    def _first_step(self) -> list[NoteItem]:
+        return self.note.items[Heading.NEXT][:1]
+
+    def _choose(self) -> None:
+        self._goal()
+        self._warnings()
+        self._add_each(item for each in self.note.items.values() for item in each if item.pinned)
+        for item in [item for item in self.wanted[Heading.OPEN] if item.blocking][:2]:
+            self._add(item, item.short, item.least)
+        self._key_ids()
+        self._best_of_each_heading()
+        self._the_rest()
+        self._add_each(item for heading in _ONLY_IF_FILLED for item in self.wanted[heading])
+
+    def _warnings(self) -> None:
+        for warning in self.note.warnings:
+            self.note.shown_warnings.append(warning)
+            if not self._fits():
+                self.note.shown_warnings.pop()
 
     @property
     def _characters(self) -> int:
@@ -160,7 +263,7 @@ class _Spender:
 
     def _required(self, required: Sequence[NoteItem], promised: bool) -> str:
         self.shown.update({item: item.short for item in required})
-        for item in self.note.items[Heading.NEXT][:1]:
+        for item in self._first_step():
             # It loses a part that matters only if the note could not be had otherwise.
             forms = [_within(item, _NEXT_WORDS), item.least, *_cuts(item, _NEXT_WORDS, 20, 12, 8)]
             if not self._add(item, *forms):
@@ -179,11 +282,16 @@ class _Spender:
 
     def _goal(self) -> None:
         for goal in self.note.items[Heading.GOAL]:
-            step = "".join(self.shown[item] for item in self.note.items[Heading.NEXT][:1])
             safe = [_within(goal, _GOAL_WORDS), goal.least]
-            repeated = count_words(safe[0]) > 8 and goal.full.rstrip(f".{GAP}") in step
             forms = [form for form in safe if goal.reworded or count_words(form) <= _GOAL_WORDS + _SLACK]
-            self._add(goal, *[_SEE_NEXT] * repeated, *forms, *_cuts(goal, _GOAL_WORDS, 8))
+            # Where the next action is the goal over again, its words are spent once, on the goal.
+            for step in self._first_step():
+                if plain(step.full) == plain(goal.full):
+                    said, self.shown[step] = self.shown[step], _SEE_GOAL
+                    if self._add(goal, said):
+                        return
+                    self.shown[step] = said
+            self._add(goal, *forms, *_cuts(goal, _GOAL_WORDS, 8))
 
     def _key_ids(self) -> None:
         left = _ID_WORDS
@@ -240,10 +348,121 @@ class _Spender:
 
     def _lengthen(self, item: NoteItem) -> None:
         now = self.shown[item]
-        if now != item.full:
+        if now not in (item.full, _SEE_GOAL):
             forms = [item.short, item.least, *(cut for cut in _cuts(item, 50, 35, 25) if len(cut) > len(now))]
             # A cut form can be longer than a safe one, and is still the worse.
             self._add(item, item.full, *takewhile(lambda form: form != now, forms))
+
+
+class _CaseSpender(_Spender):
+    """For a support case: the goal, the bot's summary whole if it fits, and then what those leave out."""
+
+    def _first_step(self) -> list[NoteItem]:
+        # The request is in the goal, and the bot's own ask is in its summary.
+        return []
+
+    def _choose(self) -> None:
+        wanted = self.wanted
+        for goal in self.note.items[Heading.GOAL]:
+            forms = [
+                form
+                for form in (goal.full, self._request(goal), goal.least)
+                if count_words(form) <= _CASE_GOAL_WORDS
+            ]
+            self._add(goal, *forms, *_cuts(goal, 30, _GOAL_WORDS, 8))
+        self._add_each([item for item in wanted[Heading.OPEN] if item.blocking][:3])
+        self._warnings()
+        self._add_each(item for each in self.note.items.values() for item in each if item.pinned)
+        self._summary()
+        self._mark_covered()
+        self._add_new([*wanted[Heading.STATE][:2], *wanted[Heading.STATUS][:1]])
+        for heading in (Heading.NEXT, Heading.TRIED, Heading.OPEN, Heading.TRIED, Heading.DECISIONS):
+            self._add_new(wanted[heading], most=1)
+        self._add_new(wanted[Heading.STATE][:3])
+        if not any(item in self.shown for item in wanted[Heading.SUMMARY]):  # It says why.
+            self._add_new(wanted[Heading.ESCALATED], most=1)
+        rest = [
+            wanted[heading]
+            for heading in (
+                Heading.TRIED,
+                Heading.STATUS,
+                Heading.PROMISED,
+                Heading.NEXT,
+                Heading.DECISIONS,
+                Heading.OPEN,
+                Heading.SAID,
+            )
+        ]
+        self._add_new([*_in_turn(*rest), *wanted[Heading.STATE], *wanted[Heading.ESCALATED]])
+        for item in list(self.shown):
+            self._add(item, item.full)
+        # With words to spare, what the reader will look for stands under its heading too.
+        self._add_each(item for item in wanted[Heading.NEXT][:1] if count_words(item.full) <= _GOAL_WORDS)
+        self._add_each(wanted[Heading.STATE])
+
+    def _request(self, goal: NoteItem) -> str:
+        """The goal without the opening problem, unless the reviewer has changed it."""
+        request = one_line(self.note.case.request) if self.note.case else ""
+        return request if request and not goal.reworded and goal.full.endswith(request) else goal.full
+
+    def _summary(self) -> None:
+        """It is carried only if that leaves room for the key ids, the latest change and the latest error."""
+        for summary in self.wanted[Heading.SUMMARY][:1]:
+            if any(summary.full in step.full for step in self.wanted[Heading.NEXT][:1]):
+                self._add_each(self.wanted[Heading.NEXT][:1])
+                return
+            before = dict(self.shown)
+            errors = [item for item in self.wanted[Heading.TRIED][:1] if item.is_call]
+            goals = [
+                {},
+                *({goal: self._request(goal)} for goal in self.note.items[Heading.GOAL] if goal in before),
+            ]
+            for goal in goals:
+                self.shown.update({**goal, summary: summary.full})
+                self._mark_covered()
+                needed = [*self.wanted[Heading.STATE][:2], *self.wanted[Heading.STATUS][:1], *errors]
+                self.shown.update({item: item.short for item in needed if item not in self.note.covered})
+                if self._fits():
+                    return
+                self.shown.clear()
+                self.shown.update(before)
+
+    def _mark_covered(self) -> None:
+        said = plain(" ".join(self.shown.values()))
+        self.note.covered.clear()
+        for items in self.wanted.values():
+            self.note.covered.update(item for item in items if _is_within(item, said))
+
+    def _add_new(self, items: Iterable[NoteItem], most: int = _CONSIDERED) -> None:
+        """What adds little to the lines so far waits for those that add more."""
+        known = set(terms(" ".join(self.shown.values())))
+        for item in sorted(
+            items, key=lambda item: _share_known(item, known) > 0.75 and item.heading != Heading.STATUS
+        ):
+            if (
+                most
+                and item not in self.shown
+                and item not in self.note.covered
+                and self._add(item, item.full, item.short)
+            ):
+                most -= 1
+                self._mark_covered()
+
+
+def _is_within(item: NoteItem, said: str) -> bool:
+    """Whether its own words, after those that name the speaker or the id, are among those said."""
+    if item.heading == Heading.STATE:
+        values = item.full.split()
+        return all(f" {plain(value)} " in f" {said} " for value in values[1:] or values)
+    words = item.words.split()
+    if item.heading in (Heading.STATUS, Heading.PROMISED) or (item.reason and len(item.reason.split()) > 1):
+        return False
+    return len(words) > 2 and " ".join(words[1:]) in said
+
+
+def _share_known(item: NoteItem, known: set[str]) -> float:
+    own = set(terms(item.full[:2000]))
+    return len(own & known) / max(1, len(own))
 
 
 def _in_turn(*lists: Sequence[NoteItem]) -> list[NoteItem]:

@@ -1,6 +1,6 @@
 """What the escalation note could say: a record's items under each heading, best first."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -16,19 +16,20 @@ from handover_tui.judge.offline.shortening import (
     reports_failure,
     untagged,
 )
+from handover_tui.judge.offline.terms import plain
 from handover_tui.outputs.outline import is_open
-from handover_tui.record.draft import NoteChoice
+from handover_tui.record.draft import DraftEntry, DraftObservation, DraftSource, IdMaker, Item, NoteChoice
 from handover_tui.record.model import Entry, Observation, Pointer
 from handover_tui.record.reading import CheckedRecord
-from handover_tui.record.redaction import waiver_key
+from handover_tui.record.redaction import cleared
 from handover_tui.record.transforms import GOAL_KEY, choice_key, note_choices, waivers_of
-from handover_tui.record.vocabulary import RULE_KINDS, UNSORTED
+from handover_tui.record.vocabulary import PROMISE_PREFIX, RULE_KINDS, UNSORTED, Kind
 from handover_tui.text.display import one_line
-from handover_tui.text.secrets import find_secrets, redact
 
 
 class Heading(StrEnum):
     GOAL = "Goal"
+    SUMMARY = "Bot's summary"
     STATUS = "Status"
     NEXT = "Next"
     DECISIONS = "Decisions"
@@ -36,9 +37,12 @@ class Heading(StrEnum):
     STATE = "State"
     OPEN = "Open"
     PROMISED = "Promised"
+    SAID = "Said"
+    ESCALATED = "Escalated"
     TRANSCRIPT = "Transcript"
 
 
+NO_GOAL = "not stated"
 CUT = "(cut, see record)"
 ASSURANCE_PREFIX = "assurance-"
 """An entry whose id starts so stands under Promised, but only while there is room."""
@@ -52,8 +56,18 @@ _ROLES = {
     "next_action": (Heading.NEXT, 0, ""),
     "artefact": (Heading.STATE, 0, ""),
     "revision": (Heading.STATE, 1, ""),
+    "bot_summary": (Heading.SUMMARY, 0, ""),
+    "remark": (Heading.SAID, 0, ""),
+    "escalation": (Heading.ESCALATED, 0, ""),
     "transcript": (Heading.TRANSCRIPT, 0, ""),
     UNSORTED: (Heading.OPEN, 3, "Unsorted: "),
+}
+_KINDS: dict[Heading, Kind] = {
+    Heading.GOAL: "goal",
+    Heading.DECISIONS: "decision",
+    Heading.TRIED: "rejected_option",
+    Heading.OPEN: "open_issue",
+    Heading.PROMISED: "constraint",
 }
 _REASONS = {
     "unresolved_error": (Heading.OPEN, 2, "Unresolved: "),
@@ -73,6 +87,10 @@ class NoteItem:
     """Under Promised: it always appears."""
     needs_reason: bool = False
     waived: frozenset[str] = frozenset()
+    ref: str = ""
+    """Where it is from, such as a chat's turn."""
+    link: bool = False
+    """It is the team's own link to the transcript, and may be live."""
 
     @property
     def pinned(self) -> bool:
@@ -102,12 +120,22 @@ class NoteItem:
         """Without the clauses that can be spared, too."""
         return self._shortened(by_clauses)
 
+    @property
+    def is_call(self) -> bool:
+        """Whether it tells of a tool call."""
+        return untagged(self.statement) != self.statement
+
+    @cached_property
+    def words(self) -> str:
+        """Its statement without case and punctuation."""
+        return plain(self._parts[0])
+
     @cached_property
     def _parts(self) -> tuple[str, str]:
         return self._clean(untagged(self.statement)), self._clean(self.reason)
 
     def _shortened(self, shorten: Callable[[str], str]) -> str:
-        whole = self.reworded or self.heading in (Heading.PROMISED, Heading.TRANSCRIPT)
+        whole = self.reworded or self.heading in (Heading.PROMISED, Heading.TRANSCRIPT, Heading.SUMMARY)
         if whole or len(self.full) >= _MOST_CHARACTERS or count_words(self.full) <= _LONG_ITEM:
             return self.full
         statement, reason = self._parts
@@ -120,12 +148,35 @@ class NoteItem:
             text = " ".join(text.split())
             if len(text) > _MOST_CHARACTERS:
                 text = f"{text[:_MOST_CHARACTERS]}{GAP} {CUT}"
-        secrets = [secret for secret in find_secrets(text) if waiver_key(secret) not in self.waived]
-        return one_line(redact(text, secrets))
+        return one_line(cleared(text, self.waived))
 
 
 def _with_reason(statement: str, reason: str) -> str:
     return f"{statement.removesuffix('.')} ({reason.removesuffix('.')})" if reason else statement
+
+
+def item_for(
+    heading: Heading, text: str, ref: str, *, reason: str = "", taken: Iterable[str | None] = ()
+) -> Item:
+    """A draft's item that stands under a heading. A promise gets an id that is not `taken`."""
+    if kind := _KINDS.get(heading):
+        entry = DraftEntry(kind=kind, statement=text, source=DraftSource(ref=ref), rationale=reason or None)
+        if heading == Heading.PROMISED:
+            return entry.but(id=IdMaker(taken).make(PROMISE_PREFIX), blocking=True)
+        return entry
+    role = next(role for role, place in _ROLES.items() if place[0] == heading)
+    return DraftObservation(content=_with_reason(text, reason), role=role, reason="mandatory", source_ref=ref)
+
+
+def under_heading(item: Item, heading: Heading, taken: Iterable[str | None] = ()) -> Item:
+    """The same words under another heading. It needs a new id, unless it is now a promise."""
+    reason = (item.rationale or "") if isinstance(item, DraftEntry) else ""
+    moved = item_for(heading, item.text, item.ref, reason=reason, taken=taken)
+    return moved.but(passages=item.passages, note=item.note, by="person")
+
+
+def _ref_of(part: Observation | Pointer) -> str:
+    return part.source.ref if part.source else ""
 
 
 def note_items(checked: CheckedRecord) -> dict[Heading, list[NoteItem]]:
@@ -142,7 +193,9 @@ def _items(checked: CheckedRecord) -> Iterator[NoteItem]:
         record.task.goal,
         *(entry.statement for entry in record.entries if entry.kind == "goal" and entry.active),
     ]
-    if goal := next(filter(str.strip, goals), ""):
+    finished = {plain(each.content) for each in record.S_residual.inline if each.role == "status"}
+    if stated := list(filter(str.strip, goals)):
+        goal = next((goal for goal in stated if plain(goal) not in finished), NO_GOAL)
         yield NoteItem(GOAL_KEY, Heading.GOAL, 0, goal, choice=choices.get(GOAL_KEY), waived=waived)
     for entry in record.entries:
         if entry.active and entry.kind not in ("goal", "tool_schema"):
@@ -151,7 +204,18 @@ def _items(checked: CheckedRecord) -> Iterator[NoteItem]:
             blocking = entry.is_promise if heading == Heading.PROMISED else entry.blocking
             needs_reason = heading == Heading.TRIED or entry.kind == "decision"
             text = prefix + entry.statement
-            yield NoteItem(key, heading, rank, text, reason, choices.get(key), blocking, needs_reason, waived)
+            yield NoteItem(
+                key,
+                heading,
+                rank,
+                text,
+                reason,
+                choices.get(key),
+                blocking,
+                needs_reason,
+                waived,
+                entry.source.ref,
+            )
     parts: list[Observation | Pointer] = [*record.S_residual.inline, *record.S_residual.external]
     for part in parts:
         place = _ROLES.get(part.role or "") or _REASONS.get(part.reason or "")
@@ -162,7 +226,15 @@ def _items(checked: CheckedRecord) -> Iterator[NoteItem]:
             key, (heading, rank, prefix) = choice_key("observation", part.id), place
             if part.role == "test_state" and reports_failure(content):
                 rank = -1  # What is broken matters more than what is done.
-            yield NoteItem(key, heading, rank, prefix + content, choice=choices.get(key), waived=waived)
+            yield NoteItem(
+                key,
+                heading,
+                rank,
+                prefix + content,
+                choice=choices.get(key),
+                waived=waived,
+                ref=_ref_of(part),
+            )
 
 
 def _place_of(entry: Entry) -> tuple[Heading, int, str]:

@@ -145,11 +145,17 @@ def test_a_goal_that_loses_a_condition_says_so():
     assert under("Goal", made)[0].endswith(CUT) and count_words(under("Goal", made)[0]) <= 15
 
 
-def test_a_goal_that_repeats_the_next_action_gives_way_when_room_is_short():
+def test_the_goal_is_neither_said_twice_nor_a_finished_item():
     step = "Copy the logs of the old kiln to the new server."
-    items = [observation("n", step, "next_action"), *(tried(f"t{n}", "scp") for n in range(60))]
-    assert under("Goal", note(*items, goal=step)) == ["see Next"]
-    assert under("Goal", note(items[0], goal=step)) == [step]
+    made = note(observation("n", step, "next_action"), goal=step)
+    assert under("Goal", made) == [step] and under("Next", made) == ["see Goal"]
+    assert under("Goal", note(WHOLE[0], goal="copied 2024")) == ["not stated"]
+
+
+def test_a_blocking_question_is_never_crowded_out():
+    question = entry("q", f"May we copy {filler(12)} before the audit?", "open_issue", blocking=True)
+    made = note(*(tried(f"t{n}", filler(9)) for n in range(30)), *WHOLE, question, words=60)
+    assert under("Open", made)[0] == question["statement"]
 
 
 def test_a_later_step_never_shows_without_the_one_before_it():
@@ -278,7 +284,7 @@ def test_a_note_keeps_its_limits_its_promises_and_all_that_is_vital(
     assert all(promise in made.text for promise in promises) and "chat-9" in made.text
     assert all(step in made.shown for step in made.items["Next"][:1])
     for item, shown in made.shown.items():
-        if shown.endswith(CUT) or shown == "see Next":
+        if shown.endswith(CUT) or shown == "see Goal":
             assert item.heading == "Goal" or item is made.items["Next"][0]
         else:
             assert all(shown.count(vital) == item.full.count(vital) for vital in VITAL)

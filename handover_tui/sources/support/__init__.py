@@ -1,148 +1,554 @@
 """A draft from a support chat: its passages and their verdicts, with the best of each kind first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from handover_tui.judge.offline.shortening import GAP, count_words
+from handover_tui.judge.offline.negation import NEGATION
+from handover_tui.judge.offline.shortening import GAP, by_clauses, count_words, qualified, tagged
+from handover_tui.judge.offline.support import can_read
+from handover_tui.judge.offline.terms import overlap, terms
 from handover_tui.judge.protocol import Label, Verdict
-from handover_tui.outputs.note_items import ASSURANCE_PREFIX
-from handover_tui.record.draft import Draft, DraftTask, IdMaker
-from handover_tui.sources.items import Items, clipped, ends_of
-from handover_tui.sources.readers.base import Reading, string
+from handover_tui.outputs.note_items import ASSURANCE_PREFIX, NO_GOAL, Heading, item_for
+from handover_tui.record.draft import (
+    Draft,
+    DraftEntry,
+    DraftObservation,
+    DraftTask,
+    IdMaker,
+    Item,
+    ReviewLog,
+    SupportCase,
+)
+from handover_tui.record.vocabulary import BACKGROUND, KINDS, PROMISE_PREFIX
+from handover_tui.sources.items import clipped, ends_of
+from handover_tui.sources.readers.base import Reading
 from handover_tui.sources.source import Drafted, Request
 from handover_tui.sources.support import calls
-from handover_tui.sources.support.ids import key_ids
-from handover_tui.sources.turns import Turn, passages_of
+from handover_tui.sources.support.conversation import (
+    MOST_PASSAGES,
+    chat_passages,
+    reopened_at,
+    without_secrets,
+)
+from handover_tui.sources.support.ids import customer_name, key_ids
+from handover_tui.sources.support.transfer import (
+    attempted,
+    confirms,
+    contradiction,
+    read_transfer,
+    unheard_figures,
+)
+from handover_tui.sources.turns import Turn
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import counted
-from handover_tui.text.passages import Passage
+from handover_tui.text.passages import Outcome, Passage
 
-_PROMISED_WORDS, _ASSURED_WORDS = 48, 28
+_PROMISED_WORDS, _ASSURED_WORDS = 44, 28
 """The note never shortens a promise, so only this many words are marked as such; fewer without figures."""
-_MOST_OF_A_KIND = 12
-_MOST_PASSAGES = 6000
-
-
-class Marked(NamedTuple):
-    text: str
-    passage: Passage
-    verdict: Verdict
-
-
-def chat_passages(turns: list[Turn]) -> list[Passage]:
-    """What was said and called, and the sentences of a call's prose. Of a very long chat, both ends."""
-    found: list[Passage] = []
-    for passage in passages_of(turns):
-        if passage.form == "sentence":
-            passage = replace(passage, text=clipped(passage.text.replace("**", ""), 500))
-        if passage.text or passage.form != "sentence":
-            found.append(passage)
-        if passage.form == "call":
-            found += _fields(turns[passage.block], passage.block)
-    half = _MOST_PASSAGES // 2
-    return found if len(found) <= _MOST_PASSAGES else found[:half] + found[-half:]
-
-
-def _fields(call: Turn, block: int) -> Iterator[Passage]:
-    for key, value in call.arguments.items():
-        if string(value).count(" ", 0, 200) > 1:
-            for part in passages_of([call._replace(kind="message", text=value[:6000])]):
-                yield replace(part, form="field", block=block, lead_in=key)
+_MOST_OF_A_KIND = 16
+_ANSWER_WORDS = 12
 
 
 def draft_support(turns: list[Turn], reading: Reading, request: Request) -> Drafted:
-    if not turns:
+    if not any(turn.speaker != "machine" for turn in turns):
         raise HandoverError(f"{request.name} holds no messages: give the whole conversation")
+    warnings = [*reading.notices, *reading.unread]
+    given, (turns, reading.secrets) = turns, without_secrets(turns)
+    if redacted := sum(old.text != new.text for old, new in zip(given, turns, strict=True)):
+        reading.notices.append(f"redacted PINs, passwords or other secrets in {counted(redacted, 'turn')}")
     passages = chat_passages(turns)
-    verdicts = request.judge.label(passages, "support")
+    start = reopened_at(turns)
+    current = [at for at, passage in enumerate(passages) if passage.block >= start]
+    if start:
+        warnings.append("reopened: this covers only what followed the last resolution")
+    if len(current) > MOST_PASSAGES:
+        current[MOST_PASSAGES // 4 : -3 * MOST_PASSAGES // 4] = []
+        warnings.append("the middle of this very long chat was not read")
+    shown = [passages[at] for at in current]
+    verdicts = [Verdict(holds=False, why="not part of the current case")] * len(passages)
+    for at, verdict in zip(current, request.judge.label(shown, "support"), strict=True):
+        verdicts[at] = _placed(verdict, current)
+    if not request.judge.is_model and not can_read(shown):
+        warnings.append("not in English, so quoted by position only: --judge reads any language")
+    builder = _Builder(turns[start:], start, passages, verdicts, warnings)
+    return Drafted(builder.draft(reading, request), passages, verdicts)
 
-    def marked(label: Label) -> list[Marked]:
-        found = [
-            Marked(_words(passage, verdict, passages), passage, verdict)
-            for passage, verdict in zip(passages, verdicts, strict=True)
-            if verdict.label == label
-        ]
-        return sorted(found, key=lambda each: -each.verdict.confidence)
 
-    items = Items(request)
-    transfer = next((turns[each.passage.block] for each in reversed(marked("escalation"))), None)
-    summary = max(map(string, transfer.arguments.values()), key=len, default="") if transfer else ""
-    results = _results(turns, passages, verdicts, transfer)
-    _add_promises(items, marked("promise"), reading)
-    for fact in calls.failures(results)[:_MOST_OF_A_KIND]:
-        items.entry("rejected_option", fact.text, fact.ref, "the call failed", rationale=fact.outcome)
-    for text, passage, verdict in marked("rejected_option")[: 2 * _MOST_OF_A_KIND]:
-        outcome = "customer" if passage.speaker == "human" else "agent"
-        if passage.form == "result":
-            text, _, outcome = calls.empty_search(turns[passage.block])
-        items.entry("rejected_option", text, passage.ref, verdict.why, rationale=outcome)
-    for text, passage, verdict in marked("open_issue"):
-        items.entry("open_issue", text, passage.ref, verdict.why)
-    for each in marked("request"):
-        items.fact("next_action", f"Customer: {each.text}", each.passage.ref)
-    for each in marked("next_action"):
-        items.fact("next_action", f"Bot's summary: {each.text}", each.passage.ref)
-    told = [calls.Fact(each.text, each.passage.ref) for each in marked("status") if not each.passage.tool]
-    for fact in [*calls.done(results), *told][:_MOST_OF_A_KIND]:
-        items.fact("status", fact.text, fact.ref)
-    for fact in key_ids(turns, results, summary):
-        items.fact("artefact", fact.text, fact.ref)
-    items.transcript(reading, turns[0].ref)
-    if transfer and summary:
-        items.background(ends_of(summary), transfer.ref, "the bot's transfer summary")
-    for turn in [turn for turn in turns if turn.kind == "message" and turn.tool][-5:]:
-        why = "a private note, which the customer did not see"
-        items.background(ends_of(turn.text, 20_000), turn.ref, why)
-    task_id = clipped(reading.session, 80) if len(reading.session) > 3 else request.stem
-    goal, why = clipped(reading.title, 200) or f"Take over the chat in {request.name}", "no request was found"
-    for text, passage, verdict in marked("goal")[:1]:
-        goal, why = text, f"{verdict.why}, at {passage.ref}"
-    return Drafted(
-        _with_assurance_ids(items.draft(DraftTask(task_id=task_id, goal=goal), why)), passages, verdicts
+def _placed(verdict: Verdict, positions: list[int]) -> Verdict:
+    """With its positions counted among all passages, and not among those that the judge saw."""
+    if positions[-1] == len(positions) - 1:
+        return verdict
+    return replace(
+        verdict,
+        context=tuple(positions[at] for at in verdict.context),
+        continues=None if verdict.continues is None else positions[verdict.continues],
+        contradicts=None if verdict.contradicts is None else positions[verdict.contradicts],
     )
 
 
-def _with_assurance_ids(draft: Draft) -> Draft:
-    ids = IdMaker(())
-    return draft.but(
-        exact=[
-            entry.but(id=ids.make(ASSURANCE_PREFIX)) if entry.kind == "constraint" and not entry.id else entry
-            for entry in draft.exact
+def speaker_of(passage: Passage) -> str:
+    """Who said it, as the note names them."""
+    if passage.form == "field":
+        return "Bot"
+    if passage.speaker == "agent":
+        return "Private note" if passage.tool and passage.form != "call" else "Agent"
+    return "Customer" if passage.speaker == "human" else "System"
+
+
+def item_under(
+    heading: Heading, positions: Sequence[int], passages: Sequence[Passage], taken: Iterable[str | None] = ()
+) -> Item:
+    """The item that quotes these passages under a heading, for a reviewer who put them there."""
+    first = passages[positions[0]]
+    text, who = " ".join(clipped(passages[at].text, 2000) for at in positions), speaker_of(first)
+    if heading == Heading.TRIED:
+        item = item_for(heading, text, first.ref, reason=who.lower(), taken=taken)
+    else:
+        plain = (heading, who) in (
+            (Heading.PROMISED, "Agent"),
+            (Heading.SUMMARY, "Bot"),
+            (Heading.GOAL, "Customer"),
+        )
+        item = item_for(heading, text if plain else f"{who}: {text}", first.ref, taken=taken)
+    return item.but(passages=list(positions), by="person")
+
+
+class _Quote(NamedTuple):
+    at: int
+    passage: Passage
+    verdict: Verdict
+    text: str
+    """Its words, after those that it needs to be understood."""
+    positions: list[int]
+    names_speakers: bool = False
+
+    @property
+    def attributed(self) -> str:
+        return self.text if self.names_speakers else f"{speaker_of(self.passage)}: {self.text}"
+
+
+class _Builder:
+    def __init__(
+        self,
+        turns: list[Turn],
+        start: int,
+        passages: list[Passage],
+        verdicts: list[Verdict],
+        warnings: list[str],
+    ) -> None:
+        self.turns, self.start, self.passages, self.verdicts, self.warnings = (
+            turns,
+            start,
+            passages,
+            verdicts,
+            warnings,
+        )
+        self.items: list[Item] = []
+        self.ids = IdMaker(())
+        self.promised_words = 0
+        self.parts: dict[int, list[int]] = {}
+        self.labelled: dict[Label, list[int]] = {}
+        for at, verdict in enumerate(verdicts):
+            if verdict.continues is not None and passages[verdict.continues].block == passages[at].block:
+                self.parts.setdefault(verdict.continues, []).append(at)
+            else:
+                self.labelled.setdefault(verdict.label, []).append(at)
+        transfers = [at for at in self.labelled.get("escalation", []) if passages[at].form == "call"]
+        self.transfer_at = transfers[-1] if transfers else None
+        self.transfer = read_transfer(self._turn(transfers[-1]) if transfers else None)
+        self.all_results = self._results()
+        self.results = calls.standing(self.all_results)
+
+    def _turn(self, at: int) -> Turn:
+        return self.turns[self.passages[at].block - self.start]
+
+    def _results(self) -> list[calls.Result]:
+        """The judge reads each result, but no verdict makes a success of one that states its failure."""
+        by_customer = {turn.tool for turn in self.turns if turn.kind == "call" and turn.speaker == "human"}
+        transfer_tool = "" if self.transfer_at is None else self.passages[self.transfer_at].tool
+        results = []
+        for at, (passage, verdict) in enumerate(zip(self.passages, self.verdicts, strict=True)):
+            is_result = passage.form == "result" or (passage.form == "call" and verdict.label == "open_issue")
+            if not (is_result and passage.tool and passage.block >= self.start):
+                continue
+            turn = self._turn(at)
+            changes = (
+                verdict.label in ("status", "open_issue") or verdict.blocking
+            ) and passage.tool != transfer_tool
+            outcome: Outcome = "unknown" if verdict.label == "open_issue" else "done"
+            if (
+                turn.failed
+                or verdict.label == "error"
+                or (changes and turn.kind == "result" and calls.stated_failure(turn))
+            ):
+                outcome = "failed"
+            if outcome == "failed" or passage.tool != transfer_tool:
+                results.append(calls.Result(turn, at, changes, outcome, passage.tool in by_customer))
+        return results
+
+    def _quotes(self, *labels: Label) -> list[_Quote]:
+        """The spoken passages with these labels, the most certain first, and of equals the latest."""
+        found = [at for label in labels for at in self.labelled.get(label, []) if self._is_spoken(at)]
+        found.sort(key=lambda at: (-self.verdicts[at].confidence, -at))
+        return [self._quote(at) for at in found[:_MOST_OF_A_KIND]]
+
+    def _is_spoken(self, at: int) -> bool:
+        passage = self.passages[at]
+        if (
+            passage.form == "field"
+        ):  # A form's fields have their headings already, and other calls' are no speech.
+            return (
+                self.transfer_at is not None
+                and passage.block == self.passages[self.transfer_at].block
+                and not self.transfer.is_form
+            )
+        return passage.form != "call" and not (passage.form == "result" and passage.tool)
+
+    def _quote(self, at: int) -> _Quote:
+        passage, verdict = self.passages[at], self.verdicts[at]
+        start, end = verdict.span or (0, len(passage.text))
+        # No judge's cut may drop a negation or a condition.
+        head = passage.text[:start]
+        if NEGATION.search(head) or (verdict.by != "offline" and qualified(head)):
+            start = 0
+        if NEGATION.search(passage.text[end:]):
+            end = len(passage.text)
+        text = passage.text[start:end] + (GAP if passage.text[end:].strip(" .!") else "")
+        positions = [at, *self.parts.get(at, [])]
+        text = " ".join([text, *(self.passages[part].text for part in positions[1:])])
+        context = [
+            self.passages[each] for each in sorted(verdict.context) if each < at and self._is_spoken(each)
         ]
-    )
+        own = " ".join([*(each.text for each in context if each.speaker == passage.speaker), text])
+        if others := [each for each in context if each.speaker != passage.speaker]:
+            asked = " ".join(each.text for each in others)
+            return _Quote(
+                at,
+                passage,
+                verdict,
+                f"{speaker_of(others[0])}: {asked} {speaker_of(passage)}: {own}",
+                positions,
+                True,
+            )
+        return _Quote(at, passage, verdict, own, positions)
 
+    def _add(
+        self, heading: Heading, text: str, at: int, why: str = "", reason: str = "", **fields: object
+    ) -> None:
+        verdict = self.verdicts[at]
+        item = item_for(heading, text, self.passages[at].ref, reason=reason)
+        if isinstance(item, DraftEntry):
+            fields = {"state": "suggested", **fields}
+        positions = [at, *self.parts.get(at, [])]
+        self.items.append(
+            item.but(
+                why=why or verdict.why,
+                passages=positions,
+                by=verdict.by,
+                confidence=verdict.confidence,
+                **fields,
+            )
+        )
 
-def _words(passage: Passage, verdict: Verdict, passages: list[Passage]) -> str:
-    start, end = verdict.span or (0, len(passage.text))
-    text = passage.text[start:end] + (GAP if end < len(passage.text) else "")
-    for before in (passages[at] for at in reversed(verdict.context)):
-        text = f"{before.text} {text}" if before.block == passage.block else f"{before.text} → {text}"
-    return clipped(text, 1000)
+    def draft(self, reading: Reading, request: Request) -> Draft:
+        goal, wanted, why = self._goal(reading, request)
+        self._summary()
+        self._status()
+        self._promises()
+        self._tried()
+        self._offers()
+        self._next(goal)
+        self._form()
+        self._escalation()
+        for quote in self._quotes("open_issue"):
+            self._add(Heading.OPEN, quote.attributed, quote.at)
+        self._remarks()
+        customer = self._ids(reading)
+        self._sources(reading, request)
+        ticket = clipped(reading.session, 80)
+        task_id = ticket if len(ticket) > 3 else "-".join(filter(None, [request.stem, reading.picked]))
+        case = SupportCase(customer=customer, ticket=ticket, request=wanted)
+        review = ReviewLog(goal_why=why, support=case, warnings=list(dict.fromkeys(self.warnings)))
+        return Draft(
+            task=DraftTask(task_id=task_id, goal=goal), budget=request.budget, review=review
+        ).with_items(self.items)
 
+    def _goal(self, reading: Reading, request: Request) -> tuple[str, str, str]:
+        """The opening problem with the current request; the request alone; and where they are from."""
+        opening = [quote for quote in self._quotes("goal") if quote.passage.speaker == "human"][:4]
+        problem = " ".join(quote.text for quote in sorted(opening, key=lambda quote: quote.at))
+        if now := self._requests()[:1]:
+            goal = f"{problem} Now: {now[0].text}" if problem else now[0].text
+            return goal, now[0].text, f"the customer's words, at {(opening or now)[0].passage.ref}"
+        if problem:
+            return problem, problem, f"the customer's words, at {opening[0].passage.ref}"
+        self.warnings.append("no request was found in the customer's words")
+        goal = clipped(reading.title, 200) or NO_GOAL
+        return goal, "", "no request was found"
 
-def _results(
-    turns: list[Turn], passages: list[Passage], verdicts: list[Verdict], transfer: Turn | None
-) -> list[calls.Result]:
-    by_customer = {turn.tool for turn in turns if turn.kind == "call" and turn.speaker == "human"}
-    results = []
-    for passage, verdict in zip(passages, verdicts, strict=True):
-        if passage.form == "result" and passage.tool and not (transfer and passage.tool == transfer.tool):
-            failed = passage.outcome == "failed" or verdict.label == "error"
-            changes = verdict.label == "status" or verdict.blocking
-            results.append(calls.Result(turns[passage.block], changes, failed, passage.tool in by_customer))
-    return results
+    def _requests(self) -> list[_Quote]:
+        return [
+            quote
+            for quote in self._quotes("request")
+            if quote.passage.speaker == "human" and quote.verdict.holds
+        ]
 
+    def _belied_by(self, at: int, text: str) -> calls.Result | None:
+        named = self.verdicts[at].contradicts
+        earlier = [result for result in self.results if result.at < at]
+        return next((each for each in earlier if each.at == named), None) or contradiction(text, earlier)
 
-def _add_promises(items: Items, promises: list[Marked], reading: Reading) -> None:
-    spent = lesser = 0
-    for text, passage, verdict in promises[: 2 * _MOST_OF_A_KIND]:
-        length = count_words(text)
-        if spent + length <= (_ASSURED_WORDS if spent and not verdict.blocking else _PROMISED_WORDS):
-            spent += length
-            items.promise(text, passage.ref, verdict.why)
+    def _flag(self, claim: str, result: calls.Result, at: int) -> None:
+        fate = {"failed": "failed", "unknown": "has no known outcome", "done": "shows otherwise"}[
+            result.outcome
+        ]
+        self._add(
+            Heading.OPEN,
+            f'{claim}, but "{calls.attempt(result)}" {fate}',
+            at,
+            "a tool result contradicts it",
+            blocking=True,
+        )
+        self.warnings.append("the tool results contradict the bot")
+
+    def _summary(self) -> None:
+        if self.transfer_at is None or not self.transfer.summary:
+            return
+        block = self.passages[self.transfer_at].block
+        fields = [
+            at
+            for at in range(self.transfer_at, len(self.passages))
+            if self.passages[at].block == block and self.passages[at].form == "field"
+        ]
+        own = [at for at in fields if self.passages[at].text in self.transfer.summary]
+        self._add(
+            Heading.SUMMARY,
+            ends_of(self.transfer.summary, 6000),
+            self.transfer_at,
+            "the bot's transfer summary",
+        )
+        self.items[-1] = self.items[-1].but(passages=own or [self.transfer_at])
+        for at in own:
+            text = self.passages[at].text
+            if result := self._belied_by(at, text):
+                self._flag(
+                    f'The summary says "{text}"' if count_words(text) < 12 else "The summary reports success",
+                    result,
+                    at,
+                )
+        if unheard := unheard_figures(self.transfer.summary, self._heard()):
+            self._add(
+                Heading.OPEN,
+                f"Only the summary mentions {', '.join(unheard[:3])}",
+                self.transfer_at,
+                "it is in no turn or result",
+            )
+
+    def _heard(self) -> str:
+        return "\n".join(turn.text for turn in self.turns if turn.kind != "call")
+
+    def _status(self) -> None:
+        for fact in calls.done(self.results)[:_MOST_OF_A_KIND]:
+            self._add(Heading.STATUS, fact.text, fact.at)
+        unknown = {calls.attempt(result): result for result in self.results if result.outcome == "unknown"}
+        for tried, call in list(unknown.items())[-3:]:
+            self._add(
+                Heading.OPEN, tagged(f"{tried}: outcome unknown", call.turn.tool), call.at, blocking=True
+            )
+            self.warnings.append("a call's outcome is unknown")
+        for quote in self._quotes("status"):
+            if result := self._belied_by(quote.at, quote.text):
+                self._flag(f'The customer was told "{quote.text}"', result, quote.at)
+            elif quote.passage.form == "field":
+                self._add(Heading.SAID, quote.attributed, quote.at)
+            else:
+                self._add(
+                    Heading.STATUS,
+                    quote.text if quote.passage.form == "result" else quote.attributed,
+                    quote.at,
+                )
+
+    def _promises(self) -> None:
+        quotes = sorted(self._quotes("promise"), key=lambda quote: not quote.verdict.blocking)
+        for quote in quotes:
+            if speaker_of(quote.passage) != "Agent":  # The customer heard no such promise.
+                self._add(Heading.SAID, quote.attributed, quote.at)
+            elif not quote.verdict.holds:
+                self._add(Heading.OPEN, f"Promised, then put in doubt: {quote.text}", quote.at)
+            elif result := self._belied_by(quote.at, quote.text):
+                self._flag(f'The customer was told "{quote.text}"', result, quote.at)
+            else:
+                self._promise(quote.text, quote.at, quote.verdict.blocking)
+
+    def _promise(self, text: str, at: int, firm: bool) -> None:
+        room = _ASSURED_WORDS if self.promised_words and not firm else _PROMISED_WORDS
+        if self.promised_words + count_words(text) <= room:
+            self.promised_words += count_words(text)
+            self._add(Heading.PROMISED, text, at, id=self.ids.make(PROMISE_PREFIX))
         else:
-            lesser += 1
-            items.entry("constraint", text, passage.ref, verdict.why)
-    if lesser:
-        reading.notices.append(f"{counted(lesser, 'more promise')} will be in the note only if there is room")
+            self._add(Heading.PROMISED, text, at, id=self.ids.make(ASSURANCE_PREFIX), blocking=False)
+
+    def _tried(self) -> None:
+        failed = calls.failures(self.results)[:_MOST_OF_A_KIND]
+        for fact in failed:
+            self._add(Heading.TRIED, fact.text, fact.at, "the call failed", fact.outcome)
+        for quote in self._quotes("rejected_option", "error"):
+            if quote.verdict.holds:
+                reason = (
+                    "no help"
+                    if quote.names_speakers and quote.passage.speaker == "human"
+                    else speaker_of(quote.passage).lower()
+                )
+                self._add(Heading.TRIED, quote.text, quote.at, reason=reason)
+        searches = [
+            at
+            for at in self.labelled.get("rejected_option", [])
+            if self.passages[at].form == "result" and self.passages[at].tool
+        ]
+        for at in searches[-3:][::-1]:
+            fact = calls.empty_search(self._turn(at), at)
+            self._add(Heading.TRIED, fact.text, at, reason=fact.outcome)
+
+    def _offers(self) -> None:
+        offers = [quote for quote in self._quotes("offer") if quote.passage.speaker == "agent"]
+        answers = {
+            self.verdicts[at].continues: at
+            for at in reversed(self.labelled.get("offer", []))
+            if self.passages[at].speaker == "human"
+        }
+        for offer in offers:
+            answer = self.passages[answers[offer.at]].text if offer.at in answers else ""
+            if count_words(answer) > _ANSWER_WORDS:
+                answer = by_clauses(answer)
+            if not offer.verdict.holds:
+                heading, reason = (
+                    Heading.TRIED,
+                    f"customer: {answer}"
+                    if 0 < count_words(answer) <= _ANSWER_WORDS
+                    else "customer declined",
+                )
+            elif answer:
+                heading, reason = Heading.DECISIONS, f"customer: {answer}"
+            else:
+                heading, reason = Heading.OPEN, "no clear answer"
+            self._add(heading, f"Offered: {offer.text}", offer.at, reason=reason)
+
+    def _next(self, goal: str) -> None:
+        """Never the goal again, nor anything that a call has done."""
+        for quote in [*self._quotes("next_action"), *self._requests()[1:]]:
+            repeats = (
+                quote.text in goal or overlap(frozenset(terms(quote.text)), frozenset(terms(goal))) > 0.8
+            )
+            if quote.verdict.holds and not repeats:
+                self._add(Heading.NEXT, quote.attributed, quote.at)
+
+    def _form(self) -> None:
+        """The fields of our transfer tool. Each is the bot's word, so it is checked before it is believed."""
+        if self.transfer_at is None or not self.transfer.is_form:
+            return
+        block = self.passages[self.transfer_at].block
+        told = " ".join(
+            turn.text
+            for turn in self.turns
+            if turn.kind == "message" and turn.speaker == "agent" and not turn.tool
+        )
+        promised = [
+            frozenset(terms(item.text))
+            for item in self.items
+            if isinstance(item, DraftEntry) and item.kind == "constraint"
+        ]
+        for at in range(self.transfer_at + 1, len(self.passages)):
+            field = self.passages[at]
+            if field.block != block:
+                break
+            text, name, said = field.text, field.lead_in.lower(), frozenset(terms(field.text))
+            if name == "next":
+                self._add(Heading.NEXT, f"Bot: {text}", at, "the bot asks for it")
+            elif name == "done" and not confirms(text, self.results):
+                if result := self._belied_by(at, text) or attempted(text, self.results):
+                    self._flag(f'The bot lists "{text}" as done', result, at)
+                else:
+                    self._add(Heading.OPEN, f"The bot lists as done, but no call shows it: {text}", at)
+            elif name == "tried" and not attempted(text, self.results):
+                self._add(Heading.TRIED, text, at, "the bot lists it", "bot")
+            elif name == "promised":
+                if unheard_figures(text, told) or len(said & set(terms(told))) < len(said) / 2:
+                    self._add(
+                        Heading.OPEN,
+                        f"The bot lists as promised, but the chat does not show it: {text}",
+                        at,
+                        blocking=True,
+                    )
+                elif not any(len(said & each) >= len(said) / 2 for each in promised):
+                    self._promise(f"Bot: {text}", at, firm=True)
+
+    def _escalation(self) -> None:
+        quotes = [
+            quote
+            for quote in self._quotes("escalation")
+            if quote.passage.form != "field" or not self.transfer.summary
+        ]
+        if self.transfer.reason and self.transfer_at is not None:
+            self._add(Heading.ESCALATED, f"Bot: {clipped(self.transfer.reason, 300)}", self.transfer_at)
+        for quote in quotes[:1]:
+            self._add(Heading.ESCALATED, quote.attributed + self._cause(quote.at, " ({})"), quote.at)
+        if quotes or self.transfer.reason or self.transfer_at is None:
+            return
+        if (cause := self._cause(self.transfer_at, ", {}")) or not self.transfer.summary:
+            self._add(Heading.ESCALATED, "by the bot" + cause, self.transfer_at)
+
+    def _cause(self, at: int, form: str) -> str:
+        """What went wrong in the turns just before a handover that gives no reason of its own."""
+        if self.passages[at].speaker == "human":
+            return ""
+        since = self.passages[at].block - 3
+        if any(
+            result.outcome == "failed" and result.at < at and self.passages[result.at].block >= since
+            for result in self.results
+        ):
+            return form.format("after a failed call")
+        refusals = (self.passages[each] for each in self.labelled.get("rejected_option", []) if each < at)
+        if any(each.block >= since and each.speaker == "agent" for each in refusals):
+            return form.format("after a refusal")
+        return ""
+
+    def _remarks(self) -> None:
+        rules = [kind for kind in KINDS if kind not in ("goal", "rejected_option", "open_issue")]
+        for quote in self._quotes(*rules):
+            if quote.verdict.by == "cues":
+                self._add(Heading.DECISIONS, quote.attributed, quote.at, kind=quote.verdict.label)
+            else:
+                self._add(Heading.SAID, quote.attributed, quote.at)
+        for quote in self._quotes("artefact"):
+            if quote.verdict.holds and not (
+                quote.passage.form == "field" and self._belied_by(quote.at, quote.text)
+            ):
+                self._add(Heading.SAID, quote.attributed, quote.at)
+
+    def _ids(self, reading: Reading) -> str:
+        """Adds the ids, and gives the customer's name or id."""
+        ids = key_ids(self.turns, self.all_results, self.transfer.summary)
+        people = [each for each in ids if calls.PERSON_KEY.search(each.name)]
+        name = customer_name(self.turns)
+        if name:
+            ids.insert(len(ids) if people else 0, name)
+        for each in ids:
+            self.items.append(item_for(Heading.STATE, each.text, each.ref))
+        return reading.customer or next((each.value for each in [name, *people] if each), "")
+
+    def _sources(self, reading: Reading, request: Request) -> None:
+        session = clipped(reading.session, 80)
+        where = request.name if session in request.name else f"{request.name} ({session})"
+        if reading.picked and not session:
+            where += f" (conversation {reading.picked})"
+        self.items.append(item_for(Heading.TRANSCRIPT, where, self.turns[0].ref))
+        for turn in [
+            turn for turn in self.turns if turn.kind == "message" and turn.speaker == "agent" and turn.tool
+        ][-5:]:
+            why = "a private note, which the customer did not see"
+            self.items.append(
+                DraftObservation(
+                    content=ends_of(turn.text, 2400), role=BACKGROUND, source_ref=turn.ref, why=why
+                )
+            )

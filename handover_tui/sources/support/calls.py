@@ -4,20 +4,32 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from handover_tui.judge.offline import support_cues as cues
 from handover_tui.judge.offline.shortening import tagged
-from handover_tui.judge.offline.support_cues import MONEY, name_words
+from handover_tui.judge.offline.support import cues
+from handover_tui.judge.offline.support.calls import (
+    call_text,
+    failure_in,
+    name_words,
+    unfinished_in,
+    values_of,
+)
 from handover_tui.sources.items import clipped
-from handover_tui.sources.readers.base import embedded, identifier, string, table, tables
+from handover_tui.sources.readers.base import embedded, gist, identifier, table, tables
 from handover_tui.sources.turns import Turn
+from handover_tui.text.passages import Outcome
+from handover_tui.text.secrets import REDACTED
 
-_ID_KEY = re.compile(r"(?:^|_)(?:id|number|ref|reference|code)$|(?<=[a-z])I[dD]$")
+_ID_KEY = re.compile(
+    r"(?!(?:request|trace|correlation|error|status) )(?:\w+ )*(?:id|number|ref|reference|\w+ code)"
+)
 PERSON_KEY = re.compile(r"(?i)user|customer|account|member|client")
 SIDE_KEY = re.compile(r"(?i)payment|card|zip|postal|item|product|phone|plan|device")
-_TOKEN = re.compile(r"#?\w[\w-]{2,60}+(?:[.+][\w-]{1,60}+){0,4}+(?:@[\w.-]{1,60}\w)?")
+_TOKEN = re.compile(r"#?\w[\w-]{0,60}+(?:[.+][\w-]{1,60}+){0,4}+(?:@[\w.-]{1,60}\w)?")
 _NOT_AN_ID = re.compile(r"\d{1,5}|\d{4}-\d\d-\d\d|\d+(?:[.-]\d{1,3})?-?[A-Za-z]{0,8}|\d{3}-\d{4}")
-_SETTING_KEY = re.compile(r"(?i)amount|total|quantity|price|seats|limit|days|hours")
 _OUTCOME_KEY = re.compile(r"(?i)refund|difference|charged|credited")
+_NO_SETTING = re.compile(r"(?i)name|reason|birth|type|summary|description|note|comment")
+_SETTING = re.compile(r"[\w@.:/+-]{1,40}(?: [\w.:]{1,20}){0,2}")
+_MESSAGE_KEYS = ("message", "error message", "reason", "detail", "error", "errors")
 _READ = 4000
 _IRREGULAR = {
     "cancel": "cancelled", "freeze": "froze", "give": "gave", "hold": "held", "make": "made", "pay": "paid",
@@ -37,22 +49,29 @@ _ACRONYMS = frozenset(("api", "id", "mfa", "mms", "otp", "pin", "sim", "sms", "s
 
 class Fact(NamedTuple):
     text: str
-    ref: str
+    at: int
+    """The position of its passage."""
     outcome: str = ""
 
 
 class Result(NamedTuple):
-    """A tool's result, with the judge's reading of it."""
+    """A tool's result, or a call that got none, with the judge's reading of it."""
 
     turn: Turn
+    at: int
     changes: bool
     """Whether the call was to change something, and not only to look."""
-    failed: bool
+    outcome: Outcome
     by_customer: bool
 
     @property
     def is_done(self) -> bool:
-        return self.changes and not self.failed
+        return self.changes and self.outcome == "done"
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        """The ids of what it acts on."""
+        return tuple(value for key, value in ids_in(self.turn.arguments) if _names_the_subject(key))
 
 
 def id_tokens(text: str) -> list[str]:
@@ -69,58 +88,88 @@ def id_tokens(text: str) -> list[str]:
 
 def ids_in(fields: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     for key, value in fields.items():
-        if _ID_KEY.search(key[-12:]) and 2 < len(identifier(value)) < 60:
-            yield key[:40], identifier(value)
-
-
-def done(results: Sequence[Result]) -> list[Fact]:
-    """One fact a tool: the agent's own actions first, and those of the customer together."""
-    details: dict[str, tuple[list[str], str]] = {}
-    by_customer = {result.turn.tool for result in results if result.by_customer}
-    for turn in (result.turn for result in results if result.is_done):
-        details.setdefault(turn.tool, ([], turn.ref))[0].append(_details(turn))
-    facts = [
-        Fact(
-            tagged(clipped(f"{as_done(tool)} {', '.join(filter(None, dict.fromkeys(each)))}", 400), tool), ref
-        )
-        for tool, (each, ref) in details.items()
-        if tool not in by_customer
-    ]
-    if steps := [tool for tool in details if tool in by_customer][:20]:
-        told = ", ".join(as_done(step)[0].lower() + as_done(step)[1:] for step in steps)
-        facts.append(Fact(tagged(f"Customer {told}", *steps), details[steps[0]][1]))
-    return facts
-
-
-def _details(result: Turn) -> str:
-    """The thing acted on and any new id; then, in brackets, the amounts and the new setting."""
-    given, fields = dict(ids_in(result.arguments)), table(embedded(result.text))
-    creates = len(result.text) < 300 or not any(map(_names_the_subject, given))
-    ids = [
-        value
-        for key, value in [*given.items(), *(ids_in(fields) if creates else ())]
-        if _names_the_subject(key)
-    ]
-    values = [
-        f"{' '.join(name_words(key))} {value}"
-        for source, pattern in ((result.arguments, _SETTING_KEY), (fields, _OUTCOME_KEY))
-        for key, value in source.items()
-        if type(value) in (int, float) and value and pattern.search(key[:40])
-    ]
-    values += [string(result.arguments.get(key)) for key in ("status", "plan", "tier")]
-    if cues.UNFINISHED(string(fields.get("status"))):
-        values.append(clipped(fields["status"], 40))
-    if len(result.text) < 300:
-        text = string(fields.get("message")) if fields else result.text
-        ids += [token for token in id_tokens(text) if token not in given.values()]
-        values += MONEY.findall(text)
-    values += _refunded(fields) * bool(re.search("(?i)cancel|refund", result.tool))
-    aside = ", ".join(filter(None, dict.fromkeys(values)))
-    return " ".join([*dict.fromkeys(ids), *[f"({aside})"] * bool(aside)])
+        text = identifier(value)
+        if 2 < len(text) < 60 and text != REDACTED and _ID_KEY.fullmatch(" ".join(name_words(key))):
+            yield key[:40], text
 
 
 def _names_the_subject(key: str) -> bool:
     return not PERSON_KEY.search(key) and not SIDE_KEY.search(key)
+
+
+def stated_failure(result: Turn) -> str:
+    return failure_in(result.text, call_text(result.tool, gist(result.arguments)))
+
+
+def standing(results: Sequence[Result]) -> list[Result]:
+    """Without the failed and unknown calls that a later success on the same thing has retired."""
+    worked: set[tuple[str, tuple[str, ...]]] = set()
+    kept = []
+    for result in reversed(results):
+        key = (result.turn.tool, result.subject)
+        if result.outcome == "done":
+            worked.add(key)
+            if not result.changes:  # A lookup that found something mends one with a wrong id.
+                worked.add((result.turn.tool, ("",)))
+        elif key in worked or (result.turn.tool, ("",)) in worked:
+            continue
+        kept.append(result)
+    return kept[::-1]
+
+
+def done(results: Sequence[Result]) -> list[Fact]:
+    """One fact a tool: the agent's own actions, the latest first, and then the customer's together."""
+    actions: dict[tuple[str, bool], list[Result]] = {}
+    steps: dict[str, int] = {}
+    for result in results:
+        if result.is_done and result.by_customer:
+            steps.setdefault(result.turn.tool, result.at)
+        elif result.is_done:
+            unfinished = bool(unfinished_in(result.turn.text, result.turn.tool))
+            actions.setdefault((result.turn.tool, unfinished), []).append(result)
+    facts = []
+    for (tool, unfinished), each in reversed(actions.items()):
+        details = ", ".join(filter(None, dict.fromkeys(_details(result, len(each) == 1) for result in each)))
+        action = as_attempt(tool) if unfinished else as_done(tool)
+        facts.append(Fact(tagged(clipped(f"{action} {details}", 400), tool), each[-1].at))
+    if tools := list(steps)[:20]:
+        told = ", ".join(as_attempt(tool)[0].lower() + as_attempt(tool)[1:] for tool in tools)
+        facts.append(Fact(tagged(f"Customer did: {told}", *tools), steps[tools[0]]))
+    return facts
+
+
+def _details(result: Result, alone: bool) -> str:
+    """The thing acted on and any new id; then, in brackets, the amounts, the settings and the answer."""
+    turn = result.turn
+    given, fields = dict(ids_in(turn.arguments)), table(embedded(turn.text))
+    brief = len(turn.text) < 300
+    ids = list(result.subject)
+    if brief or not ids:
+        ids += [value for key, value in ids_in(fields) if _names_the_subject(key)]
+    values = [
+        f"{' '.join(name_words(key))} {value}"
+        for key, value in fields.items()
+        if type(value) in (int, float) and value and _OUTCOME_KEY.search(key[:40])
+    ]
+    if re.search("(?i)cancel|refund", turn.tool):
+        values += _refunded(fields)
+    values += [
+        f"{' '.join(name_words(key))} {value}"
+        for key, value in turn.arguments.items()
+        if type(value) in (str, int, float) and value and key not in given and _SETTING.fullmatch(str(value))
+        if _names_the_subject(key) and not _NO_SETTING.search(key)
+    ][: 3 if alone else 1]
+    values.append(unfinished_in(turn.text, turn.tool))
+    for key, value in values_of(turn.text) if brief else ():
+        if type(value) is str and (not key or cues.STATE_KEY(key)):
+            ids += [token for token in id_tokens(value) if token not in given.values()]
+            values += (
+                [value.rstrip(".")]
+                if key and alone and 1 < len(value.split()) < 7
+                else cues.MONEY.findall(value)
+            )
+    aside = ", ".join(filter(None, dict.fromkeys(values)))
+    return " ".join([*dict.fromkeys(ids), f"({aside})" if aside else ""]).strip()
 
 
 def _refunded(record: Mapping[str, Any]) -> list[str]:
@@ -134,51 +183,62 @@ def _refunded(record: Mapping[str, Any]) -> list[str]:
     ]
 
 
+def attempt(result: Result) -> str:
+    return " ".join([as_attempt(result.turn.tool), *result.subject[:2]])
+
+
 def failures(results: Sequence[Result]) -> list[Fact]:
-    """Each distinct error of a tool, unless the same call worked later. Failed changes come first."""
+    """Each distinct error of a tool. Failed changes come first, and of those the latest."""
     found: dict[tuple[str, str], list[Result]] = {}
-    worked: set[tuple[str, str]] = set()
-    for result in results:
-        turn = result.turn
-        if result.failed:
-            found.setdefault((turn.tool, _error(turn.text)), []).append(result)
-            worked.discard((turn.tool, str(turn.arguments)))
-        else:
-            worked.add((turn.tool, str(turn.arguments)))
+    for result in reversed(results):
+        if result.outcome == "failed":
+            found.setdefault((attempt(result), _error(result.turn)), []).append(result)
     facts = []
-    ranked = sorted(found.items(), key=lambda each: (not each[1][-1].changes, len(each[1]) == 1))
-    for (tool, error), tries in ranked:
-        last = tries[-1].turn
-        if (tool, str(last.arguments)) not in worked:
-            times = f" ×{len(tries)}" if len(tries) > 1 else ""
-            facts.append(Fact(tagged(as_attempt(tool) + times, tool), last.ref, error))
+    for (tried, error), tries in sorted(found.items(), key=lambda each: not each[1][0].changes):
+        times = f" ×{len(tries)}" if len(tries) > 1 else ""
+        facts.append(Fact(tagged(tried + times, tries[0].turn.tool), tries[0].at, error))
     return facts
 
 
-def _error(text: str) -> str:
-    fields = table(embedded(text))
-    error = fields.get("error") or next(iter(tables(fields.get("errors"))), None)
-    told = (
-        string(each.get(key)) for each in (table(error), fields) for key in ("message", "reason", "detail")
-    )
-    text = next(filter(None, told), "") or string(error) or text
-    return clipped(re.sub(r"(?i)^\s*error:? ", "", text[:2000]), 200) or "failed"
+def _error(result: Turn) -> str:
+    """The answer's own words for the failure."""
+    values = {key: value for key, value in reversed(values_of(result.text)) if type(value) is str}
+    stated = stated_failure(result)
+    if not (stated or result.failed):
+        return "failed, the agent said"
+    text = next((values[key] for key in _MESSAGE_KEYS if values.get(key)), "") or stated or values.get("", "")
+    if stated and not result.failed and not cues.FAILURE(text) and text != stated:
+        text = f"failed: {text}"
+    return clipped(re.sub(r"(?i)^\s*error:? ", "", text[:2000]), 300) or "failed"
 
 
-def empty_search(turn: Turn) -> Fact:
+def empty_search(turn: Turn, at: int) -> Fact:
     sought = clipped(" ".join([as_attempt(turn.tool), *map(str, turn.arguments.values())]), 160)
-    return Fact(tagged(sought, turn.tool), turn.ref, "nothing found")
+    return Fact(tagged(sought, turn.tool), at, "nothing found")
+
+
+def _verb_first(tool: str) -> list[str]:
+    """`booking_cancel` is read as `cancel_booking`."""
+    words = name_words(tool) or ["call"]
+    is_verb = [word in _REGULAR or word in _IRREGULAR for word in words]
+    return (
+        [words[-1], *words[:-1]]
+        if is_verb[-1]
+        and (not is_verb[0] or words[-1] in ("create", "update") or words[1:] == ["request"])
+        and words[0] not in ("cancel", "submit", "create", "take")
+        else words
+    )
 
 
 def as_attempt(tool: str) -> str:
-    words = name_words(tool) or ["call"]
+    words = _verb_first(tool)
     return _phrase(["check", *words] if words[0] in ("can", "is", "has") else words)
 
 
 def as_done(tool: str) -> str:
-    verb, *rest = name_words(tool) or [""]
+    verb, *rest = _verb_first(tool)
     if verb not in _REGULAR and verb not in _IRREGULAR:
-        return f"{as_attempt(tool)} done"
+        return f"Done: {as_attempt(tool)}"
     return _phrase([_IRREGULAR.get(verb) or f"{verb.removesuffix('e')}ed", *rest])
 
 

@@ -2,30 +2,51 @@
 
 import re
 from collections import Counter
+from typing import NamedTuple
 
-from handover_tui.sources.readers.base import embedded, table
-from handover_tui.sources.support.calls import PERSON_KEY, SIDE_KEY, Fact, Result, id_tokens, ids_in
+from handover_tui.judge.offline.support import cues
+from handover_tui.judge.offline.support.calls import name_words
+from handover_tui.sources.readers.base import embedded, string, table
+from handover_tui.sources.support.calls import PERSON_KEY, SIDE_KEY, Result, id_tokens, ids_in
 from handover_tui.sources.turns import Turn
 
 _PHONE = re.compile(r"(?<![\w-])(?:\+\d{1,3} ?)?\(?\d{3}\)?[ -]\d{3}-\d{4}(?![\w-])")
-_NAMES = "order|account|user ?name|user|customer|member|booking|reservation|invoice|policy|claim|workspace"
+_NAMES = (
+    "order|account|user ?name|user|customer|member|booking|reservation|invoice|policy|claim|workspace"
+    "|parcel|prescription|subscription|rental|room|serial|PO"
+)
 _ISSUED = "ticket|case|incident|reference|confirmation|tracking"
 """What the agent gives out: the person taking over needs these even if no tool was given them."""
 _NAMED_AS = re.compile(rf"(?i)\b({_NAMES}|{_ISSUED})\b")
 _NAME_BEFORE = re.compile(rf"{_NAMED_AS.pattern}(?:[ _](?:id|number|no\.?|code))?(?: is)?[\s:*]*$")
 # Where a name or a question announces an id, it may be all letters or a short number.
-_ANNOUNCED = re.compile(r"(?<![\w#$.,-])(?:[A-Z]{6,12}|\d{4,5})(?![\w-]|[.,]\d)")
+_ANNOUNCED = re.compile(r"(?<![\w#$.,-])(?:[A-Z]{6,12}|\d{3,5})(?![\w-]|[.,]\d)")
+_NAME = r"([A-ZÀ-Þ][^\W\d_]+(?:[ -][A-ZÀ-Þ][^\W\d_]+){0,2})"
+_SAYS_NAME = re.compile(rf"(?:(?i:\bmy name is)|(?m:^\W*(?i:name):)) {_NAME}")
+_ONLY_NAME = re.compile(rf"{_NAME}\.?")
+_ASKS_NAME = re.compile(r"(?i)\byour (?:full )?name\b")
 _PERSON, _HANDED_OVER, _RELEVANT = 8, 4, 2
 
 
-def key_ids(turns: list[Turn], results: list[Result], summary: str) -> list[Fact]:
+class Id(NamedTuple):
+    name: str
+    """What the tool or the chat calls it; empty if nothing does."""
+    value: str
+    ref: str
+
+    @property
+    def text(self) -> str:
+        return f"{self.name} {self.value}".strip()
+
+
+def key_ids(turns: list[Turn], results: list[Result], summary: str) -> list[Id]:
     """The customer's id, then what the request is about. A record that was only browsed is left out."""
     messages = [turn for turn in turns if turn.kind == "message" and turn.speaker != "machine"]
     handed = set(id_tokens(summary))
     weights, sources = _weigh(results, messages, handed)
     changed = {value for each in results if each.is_done for _, value in ids_in(each.turn.arguments)}
     groups: dict[str, list[str]] = {}
-    lesser: list[Fact] = []
+    lesser: list[Id] = []
     for value, weight in weights.most_common(12):
         group = groups.setdefault(sources[value][0], [])
         if weight < _RELEVANT:
@@ -35,10 +56,8 @@ def key_ids(turns: list[Turn], results: list[Result], summary: str) -> list[Fact
         ):
             group.append(value)
         elif value not in changed:  # Finished business is in the status.
-            lesser.append(Fact(f"{sources[value][0]} {value}", sources[value][1]))
-    facts = [
-        Fact(f"{key} {' '.join(group[:5])}", sources[group[0]][1]) for key, group in groups.items() if group
-    ]
+            lesser.append(Id(sources[value][0], value, sources[value][1]))
+    facts = [Id(key, " ".join(group[:5]), sources[group[0]][1]) for key, group in groups.items() if group]
     return (facts + lesser + _spoken_ids(messages, set(sources)))[:8]
 
 
@@ -57,7 +76,8 @@ def _weigh(
     mentions = Counter(token for tokens in spoken for token in tokens)
     weights: Counter[str] = Counter()
     sources: dict[str, tuple[str, str]] = {}
-    for turn, changes, failed, _ in results:
+    for turn, _, changes, outcome, _ in results:
+        failed = outcome == "failed"
         if failed and not changes:
             continue
         given, returned = list(ids_in(turn.arguments)), list(ids_in(table(embedded(turn.text))))
@@ -79,10 +99,10 @@ def _weigh(
     return weights, sources
 
 
-def _spoken_ids(messages: list[Turn], known: set[str]) -> list[Fact]:
+def _spoken_ids(messages: list[Turn], known: set[str]) -> list[Id]:
     """Ids that no tool was given, each named by the word before it, or by the question that it answers."""
-    named: dict[str, Fact] = {}
-    contacts: dict[str, Fact] = {}
+    named: dict[str, Id] = {}
+    contacts: dict[str, Id] = {}
     asked_for: list[str] = []
     for turn in messages:
         text = turn.text[:4000]
@@ -97,13 +117,31 @@ def _spoken_ids(messages: list[Turn], known: set[str]) -> list[Fact]:
                 continue
             if "@" in token or _PHONE.fullmatch(token):
                 if turn.speaker == "human":
-                    contacts.setdefault(token, Fact(token, turn.ref))
-            elif (
-                (names or not known)
-                if turn.speaker == "human"
-                else names and (not known or names[-1].lower() in _ISSUED)
-            ):
-                named.setdefault(token, Fact(" ".join([*names[-1:], token]), turn.ref))
+                    contacts.setdefault(token, Id("", token, turn.ref))
+            elif turn.speaker == "human" or (names and (not known or names[-1].lower() in _ISSUED)):
+                named.setdefault(token, Id("".join(names[-1:]), token, turn.ref))
         if turn.speaker == "agent":
             asked_for = _NAMED_AS.findall(text)[-1:] or asked_for
     return [*list(named.values())[:4], *contacts.values()]
+
+
+def customer_name(turns: list[Turn]) -> Id | None:
+    """From a call's arguments, the customer's own words, or their answer when asked for it."""
+    asked = False
+    for turn in turns[:200]:
+        given = {"".join(name_words(key)): string(value) for key, value in turn.arguments.items()}
+        name = (
+            given.get("fullname")
+            or given.get("customername")
+            or f"{given.get('firstname', '')} {given.get('lastname', '')}"
+        )
+        if turn.kind == "message" and turn.speaker == "human":
+            match = _SAYS_NAME.search(turn.text[:500]) or (
+                _ONLY_NAME.fullmatch(turn.text.strip()) if asked else None
+            )
+            name = match[1] if match else ""
+        elif turn.kind == "message":
+            asked = bool(_ASKS_NAME.search(turn.text[-300:]))
+        if _ONLY_NAME.fullmatch(name.strip()) and not cues.NO_ANSWER(name):
+            return Id("name", name.strip(), turn.ref)
+    return None

@@ -6,10 +6,10 @@ from handover_tui.outputs.note import note_of
 from tests.sources.support.chats import read
 
 CHATS = tomllib.loads(Path(__file__).with_name("chats.toml").read_text(encoding="utf-8"))
-FEWEST_CARRIED, MOST_FALSE = 0.7, 8
+FEWEST_CARRIED, MOST_FALSE = 0.95, 0
 
 
-def test_notes_carry_most_facts_and_say_little_that_is_false():
+def test_notes_carry_most_facts_and_say_nothing_false():
     carried, missed, false = 0, [], []
     for name, chat in CHATS.items():
         note = note_of(read(chat["chat"]).draft)

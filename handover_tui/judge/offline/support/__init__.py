@@ -1,0 +1,158 @@
+"""The offline judge of support chats. It reads English, and quotes other languages by position."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import cast
+
+from handover_tui.judge.offline.cues import is_question, own_cue
+from handover_tui.judge.offline.shortening import count_words, must_stay
+from handover_tui.judge.offline.support import answers, cues, wants
+from handover_tui.judge.offline.support.calls import is_transfer, name_words, reports_action
+from handover_tui.judge.offline.support.chat import Chat, Said, is_about_case, leading, one_a_subject
+from handover_tui.judge.offline.terms import terms
+from handover_tui.judge.protocol import Label, Verdict
+from handover_tui.text.passages import Passage
+
+_CODE_MARK = re.compile(r"[\n={};]|\w\(")
+
+
+def is_support(passages: Sequence[Passage]) -> bool:
+    """For formats that hold either a customer's chat or a coding agent's log: whether no code is at stake."""
+    called = {passage.tool for passage in passages if passage.form == "call"}
+    if any(cues.CODING_TOOL("_".join(name_words(tool))) for tool in called):
+        return False
+    if any(map(is_transfer, called)):
+        return True
+    said = [passage for passage in passages if passage.form not in ("call", "result")][:400]
+    if any(each.form == "code" and _CODE_MARK.search(each.text.strip()) for each in said):
+        return False
+    return not any(each.said_as == "summary" or cues.CODING_TALK(each.text) for each in said)
+
+
+def can_read(passages: Sequence[Passage]) -> bool:
+    """Whether both sides write English, as far as can be told."""
+    for speaker in ("human", "agent"):
+        said = [each.text for each in passages if each.speaker == speaker and each.form == "sentence"]
+        text = " ".join(said[:200]).lower().replace("’", "'")
+        known = sum(
+            word in cues.ENGLISH for word in re.findall(r"[a-z']+", text) if word != "i" or text.isascii()
+        )
+        if count_words(text) >= 8 and known < 0.09 * count_words(text):
+            return False
+    return True
+
+
+def label(passages: Sequence[Passage], own_cues: Mapping[str, list[str]]) -> list[Verdict]:
+    chat = Chat(passages)
+    for said in chat.customer + chat.agent if own_cues else ():
+        if (cue := own_cue(said.text, own_cues)) and cue.kind:
+            chat.found[said.at] = Verdict(cast(Label, cue.kind), by="cues", why=cue.why)
+    if can_read(passages):
+        goal = wants.mark_goal(chat)
+        answers.mark_commitments(chat)
+        answers.mark_refusals(chat)
+        answers.mark_attempts(chat)
+        wants.mark_requests(chat, goal)
+        wants.mark_escalation(chat)
+        wants.mark_summary(chat)
+        _mark_reports(chat)
+        _mark_remarks(chat, {said.turn for said in goal})
+    else:
+        _mark_unread(chat)
+    return [chat.found.get(at, Verdict()) for at in range(len(passages))]
+
+
+def _mark_reports(chat: Chat) -> None:
+    """What the agent says was done, where no call says as much."""
+    reports = []
+    for said in chat.unmarked(chat.agent[-200:]):
+        text = said.text
+        if not reports_action(text) or text.endswith(":") or is_question(text) or cues.HANDS_OVER(text):
+            continue
+        results = chat.just_before(said, chat.done)
+        shown = terms(" ".join(f"{' '.join(name_words(each.tool))} {each.text[:200]}" for each in results))
+        if (
+            results
+            and not cues.MONEY.search(text)
+            and (said.within(shown) >= 0.5 or cues.ONLY_CONFIRMS(text))
+        ):
+            chat.set_aside([said], "a call shows it")
+        elif not (said.passage.listed and answers.is_tentative(chat, said)):
+            reports.append(leading(said))
+    chat.mark("status", one_a_subject(reports)[:4], "the agent says so")
+
+
+def _is_customers_fact(chat: Chat, said: Said) -> bool:
+    if not is_about_case(said) or wants.is_vague(said) or (said.passage.listed and said.passage.lead_in):
+        return False
+    if (cues.ACCEPTS(said.whole) and len(said.terms) < 3) or (
+        wants.gives_details(chat, said) and not said.figures
+    ):
+        return False
+    return not ((cues.REQUEST(said.text) or is_question(said.text)) and wants.is_met(chat, said))
+
+
+def _is_agents_finding(chat: Chat, said: Said) -> bool:
+    text = said.text
+    if (
+        len(said.terms) < 2
+        or said.length < 4
+        or said.passage.listed
+        or is_question(text)
+        or text.endswith(":")
+    ):
+        return False
+    if any(cue(text) for cue in (cues.INSTRUCTS, cues.BOILERPLATE, cues.ONLY_LOOKED)):
+        return bool(cues.FINDS(text)) and not cues.INSTRUCTS(text)
+    if (cues.COURTESY(text) or cues.HANDS_OVER(text)) and not (said.figures or len(said.terms) > 5):
+        return False
+    return not answers.is_tentative(chat, said) or bool(cues.FINDS(text))
+
+
+def _mark_remarks(chat: Chat, opening: set[int]) -> None:
+    """The other facts that should still hold: those of the opening, and those since the last change."""
+    since = max((result.block for result in chat.done if result.tool), default=-1)
+    recent = set(list(chat.turns)[-(14 if len(chat.turns) <= 14 else 8) :])
+    remarks = [
+        *(
+            said
+            for said in chat.unmarked(chat.customer)
+            if said.turn in opening | recent and _is_customers_fact(chat, said)
+        ),
+        *(
+            said
+            for said in chat.unmarked(chat.agent[-100:])
+            if said.turn in recent and said.turn > since and _is_agents_finding(chat, said)
+        ),
+        *chat.private[-4:],
+    ]
+    known = chat.terms_under("goal", "request", "promise", "offer", "rejected_option", "open_issue", "status")
+
+    def weight(said: Said) -> float:
+        pressing = bool(cues.PRESSING(said.text) or cues.CORRECTION(said.whole) or cues.CORRECTS(said.whole))
+        related = bool(said.terms & known or cues.FINDS(said.text))
+        return (
+            must_stay(said.text) + pressing + related + (said.turn in opening) + 2 * bool(said.passage.tool)
+        )
+
+    distinct = one_a_subject(sorted(remarks, key=lambda said: said.at), 0.75)
+    kept = [said for said in distinct if said.within(known) < 0.8 and said.length < 40 and weight(said)]
+    chat.mark(
+        "artefact", sorted(kept, key=weight, reverse=True)[:8], "it may matter to whoever takes over", 0.7
+    )
+
+
+def _mark_unread(chat: Chat) -> None:
+    """In a language that has no cues, only place and figures can choose. Every sentence is quoted whole."""
+    said = [replace(each, start=0) for each in chat.customer + chat.agent if each.length > 3 or each.figures]
+    customer = [each for each in said if each.passage.speaker == "human"]
+    first = next((each for each in customer if each.length > 4), next(iter(customer), None))
+    if first is None:
+        return
+    chat.mark(
+        "goal", [each for each in customer if each.turn == first.turn][:2], "the customer's first words", 0.5
+    )
+    rest = [each for each in said if each.turn >= first.turn and each.length < 40][-200:]
+    rest.sort(key=lambda each: (not must_stay(each.text), -each.at))
+    chat.mark("artefact", rest[:12], "quoted unread", 0.6)
