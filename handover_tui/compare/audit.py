@@ -187,7 +187,9 @@ class Auditor:
         )
         self._human = [one for one in self._said if one.speaker == "human" and one.said_as != "summary"]
         self._speakers = {passage.ref: passage.speaker for passage in [*self._said[::-1], *self._human]}
-        self._owed = [entry for entry in log.draft.exact if entry.active and label_of(entry) in _NOUNS]
+        owed = (entry for entry in log.draft.exact if entry.active and label_of(entry) in _NOUNS)
+        # Words can't find a bare "1" or "yes".
+        self._owed = [one for one in owed if judge.is_model or not one.is_unsure or len(terms(one.text)) > 1]
         self._requests = list(self._other_requests()) if log.conversation else []
 
     def _other_requests(self) -> Iterator[DraftEntry]:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from handover_tui.judge.offline.cues import command_verb, rule_cue
 from handover_tui.judge.offline.force import Force, Polarity, allows, figures, is_negative, names
 from handover_tui.judge.offline.terms import ASIDE, IRREGULAR, LIGHT, overlap, plain, terms, word_set, words
 from handover_tui.judge.protocol import Fate
-from handover_tui.text.sentences import clauses, sentences
+from handover_tui.text.sentences import sentences
 
 _OPPOSITES = [
     pair.split("|")
@@ -59,16 +60,17 @@ def compare(old: str, new: str) -> Change:
     turns = (_bare_negation(*pair) or _opposite(*pair) or _exchanged(*pair) for pair in pairs)
     if why := next(filter(None, turns), ""):
         return Change("reversed", why)
-    if turned := _reversal(old, new):
+    turned = _reversal(old, new)
+    if turned and turned.is_loss:
         return turned
     for place, (before, after) in enumerate(pairs):
         if why := _softening(before, after, new):
             return Change("weakened", why)
         if other := _other_figure(before, after, old, new, lead=place == 0):
             return other
-    if pairs and (why := _other_word(*pairs[0], new) or _other_noun(*pairs[0])):
+    if pairs and (why := _other_word(*pairs[0], new) or _other_noun(*map(_opening, pairs[0]))):
         return Change("changed", why)
-    return REWORDED
+    return turned or REWORDED
 
 
 def doubt(old: str, new: str) -> str:
@@ -90,6 +92,14 @@ def doubt(old: str, new: str) -> str:
         return "much of it was not found"
     if "only" in words(old) and "only" not in words(new) and not is_negative(new):
         return '"only" was not found'
+    if (
+        gained
+        and lost
+        and command_verb(old)
+        and terms(old)[0] in lost
+        and not (command_verb(new) or rule_cue(new))
+    ):
+        return "it no longer reads as an order"
     if gained and (added := _CONDITIONS.intersection(words(new))) and _CONDITIONS.isdisjoint(words(old)):
         return f'a condition may have been added ("{min(added)}")'
     if allows(new) and not allows(old) and not Force.of(new).hard and not is_negative(new):
@@ -133,15 +143,17 @@ def _reversal(old: str, new: str) -> Change | None:
     for denying, other, affirming, why in sides:
         telling = leads | {scope[0] for scope in denying.denied if len(scope) > 1}
         if turned := telling.intersection(denying.contradicted_by(other)):
-            # "Don't send it before the reply" and "Wait for the reply before you send it" agree.
-            verbs = {term for clause in clauses(affirming, commas=True) for term in terms(clause)[:1]}
-            waits = _WAITS.search(old) and _WAITS.search(new.replace("without", ""))
             alike = overlap(frozenset(terms(old)), frozenset(terms(new))) >= _ALIKE
             is_plain = terms(old) == terms(new) or (
-                not waits and (turned & verbs or allows(affirming) or alike)
+                not _both_wait(old, new) and (turned & verbs or allows(affirming) or alike)
             )
             return Change("reversed" if is_plain else "unsure", why)
     return None
+
+
+def _both_wait(old: str, new: str) -> bool:
+    """As "Don't send it before the reply" and "Wait for the reply before you send it" do, which agree."""
+    return bool(_WAITS.search(old) and _WAITS.search(new.replace("without", "")))
 
 
 def _bare_negation(old: str, new: str) -> str:
@@ -223,7 +235,7 @@ def _softening(old: str, new: str, whole_new: str) -> str:
         return '"only" was lost'
     if not is_negative(whole_new) and not Force.of(whole_new).hard and "only" not in words(whole_new):
         denied = Polarity.of(old).denied
-        if denied and denied[0][0] in terms(new) and not _turned_round(old, new):
+        if denied and denied[0][0] in terms(new) and not (_turned_round(old, new) or _both_wait(old, new)):
             return "a negation was lost"
         if "only" in was and terms(old) == terms(new):
             return '"only" was lost'
@@ -281,7 +293,8 @@ def _other_figure(old: str, new: str, whole_old: str, whole_new: str, *, lead: b
         rule = facts(words(ASIDE.split(old, 1)[0] if is_negative(old) else old))
         telling = [fact for fact in lost if fact in rule and (fact[0].isdigit() or len(fact) > 3)]
         if telling and lead and facts is figures:
-            return Change("weakened", f"{telling[0]} was lost")
+            # Beside another figure that stays, it may have been the same limit, put another way.
+            return Change("unsure" if figures(after) else "weakened", f"{telling[0]} was lost")
     return None
 
 
@@ -314,15 +327,25 @@ def _other_word(old: str, new: str, whole_new: str) -> str:
     return ""
 
 
+def _opening(sentence: str) -> str:
+    """Up to where it turns to a remark, or to a second order."""
+    return re.split(r"[;,] |: (?=[a-z])| [—–-] ", sentence, maxsplit=1)[0]
+
+
 def _other_noun(old: str, new: str) -> str:
     """Word for word the same from a lead-in on, but "production" for "staging". Verbs have more synonyms."""
     before, after = words(old), words(new)
-    shared = min(len(before), len(after))
-    before, after = before[len(before) - shared :], after[len(after) - shared :]
-    odd = [at for at in range(shared) if before[at] != after[at]]
-    subject = odd == [0] and len(before) > 3 and before[1] in ("must", "should", "is", "has")
-    if not subject and (len(odd) != 1 or odd[0] == 0 or before[odd[0] - 1] not in _BEFORE_NOUNS):
+    if before and before[0] in after:
+        after = after[after.index(before[0]) :]
+    shortest = min(len(before), len(after))
+    start = next((at for at in range(shortest) if before[at] != after[at]), shortest)
+    end = next((at for at in range(shortest - start) if before[-1 - at] != after[-1 - at]), shortest - start)
+    was, now = before[start : len(before) - end], after[start : len(after) - end]
+    if not (0 < len(was) <= 2 and 0 < len(now) <= 2) or start + end < 3:
         return ""
-    was, now = before[odd[0]], after[odd[0]]
-    stem, new_stem = "".join(terms(was)), "".join(terms(now))
-    return "" if stem in new_stem or new_stem in stem else f'"{was}" became "{now}"'
+    is_subject = start == 0 and before[len(was)] in ("must", "should", "is", "has")
+    in_noun = start > 0 and (before[start - 1] in _BEFORE_NOUNS or (start == 1 and terms(before[0]) != []))
+    stem, new_stem = "".join(terms(" ".join(was))), "".join(terms(" ".join(now)))
+    if not (is_subject or in_noun) or stem in new_stem or new_stem in stem or {stem, new_stem} & LIGHT:
+        return ""
+    return f'"{" ".join(was)}" became "{" ".join(now)}"'

@@ -47,7 +47,10 @@ _RETIRED = re.compile(
     r"|ignore these)|廃止|撤回"
 )
 _LINED_UP = 0.55
+_WHOLE = 1.0
+_MOSTLY = 0.75
 _RELATED = 0.34
+_FAINT = 0.14
 _NEAREST = 3
 _SAMPLE = 200
 _PREFERRED = ("reworded", "unsure", "reversed", "weakened", "changed")
@@ -196,11 +199,18 @@ class _Matcher:
         ):
             change = REWORDED
         if change.is_loss:
+            # A hedge or another figure is proof enough, where a negation may belong to another clause.
+            least = _WHOLE if change.fate == "reversed" else _MOSTLY
+            is_abridged = set(terms(clause)) <= LIGHT.union(terms(text))
+            is_near = _closeness(part, clause) >= _LINED_UP / 2
             lined_up = _closeness(part, clause) >= _LINED_UP or (
-                change.fate == "reversed" and hit.coverage == 1
+                is_near and (hit.coverage >= least or is_abridged)
             )
             return Relation(change.fate if lined_up else "unsure", hit.places, why=change.why)
-        why = change.why or doubt(_rule_in(text), found)
+        rule, lead = _rule_in(text), "".join(sentences(text)[:1])
+        why = change.why or doubt(rule, _telling(rule, found))
+        if not why and is_negative(lead) and lead != text:
+            why = doubt(_rule_in(lead), _telling(lead, found))
         return Relation("unsure" if why else "reworded", hit.places, why=why)
 
     def _as_retired(self, statement: Statement) -> Relation | None:
@@ -253,7 +263,8 @@ class _Matcher:
             return True
         orders = rule_cue(self._search.text([place])) or heads_rules(self._search.above(place))
         shared = wanted & self._search.terms_at([place]) - LIGHT
-        return bool(orders) and (len(shared) >= 2 or self._search.is_rare(shared))
+        is_telling = len(shared) >= 2 or self._search.is_rare(shared)
+        return bool(orders) and is_telling and len(shared) >= _FAINT * len(wanted - LIGHT)
 
     def _languages_of(self, among: range) -> set[str]:
         """Those in which a fair share of the passages is written."""
@@ -309,6 +320,13 @@ def _rule_in(text: str) -> str:
     parts = [part for part in ASIDE.split(sentence)[:_MOST_SENTENCES] if terms(part)]
     ordering = (part for part in parts if rule_cue(part) or command_verb(part) or is_negative(part))
     return next(ordering, sentence)
+
+
+def _telling(rule: str, found: str) -> str:
+    """The one sentence that holds as much of the rule as all of them do, if there is one."""
+    wanted = set(terms(rule))
+    held = wanted.intersection(terms(found))
+    return next((one for one in sentences(found) if held <= set(terms(one))), found)
 
 
 def _closeness(first: str, second: str) -> float:
