@@ -177,8 +177,7 @@ def audit_summaries(log: Source, config: Config, judge: Judge, root: Path | None
 class Auditor:
     """Reads the log once, and then audits any number of drafts against it."""
 
-    def __init__(self, log: Source, judge: Judge | None = None, root: Path | None = None) -> None:
-        self._certain_only, judge = judge is None, judge or OFFLINE
+    def __init__(self, log: Source, judge: Judge = OFFLINE, root: Path | None = None) -> None:
         self._log, self._judge, self._root = log, judge, root
         self._evidence = Evidence(log, brief=judge.is_model) if log.conversation else None
         # A note or record as the source has one author.
@@ -217,7 +216,8 @@ class Auditor:
         requests = {entry.text: entry for entry in [*self._requests, *omitted]}
         entries = [*self._owed, *requests.values()]
         owed = [Statement(entry.text, label_of(entry), among=in_handoff) for entry in entries]
-        made = [(passage, item) for passage, item in written if _is_claim(passage, item, draft)]
+        criteria = plain(draft.task.scoring_rule)
+        made = [(passage, item) for passage, item in written if _is_claim(passage, item, draft, criteria)]
         claims = [
             Statement(passage.text, label_of(item), _context(passage, item), in_log, is_claim=True)
             for passage, item in made
@@ -247,8 +247,6 @@ class Auditor:
         if findings:
             known = masker([*self._log.secrets, *secrets_in(self._log.draft), *secrets_in(draft)])
             findings = [finding.masked(lambda text: mask(known.replace(text))) for finding in findings]
-        if self._certain_only:
-            findings = [one for one in findings if one.problem not in ("unsure", "unread")]
         count = sum(entry.kind is not None for entry in entries) + sum(entry.is_unsure for entry in entries)
         return Audit(sorted(findings, key=_rank), count, checked, self._judge)
 
@@ -387,9 +385,14 @@ def _without_parts(findings: list[Finding]) -> list[Finding]:
     ]
 
 
-def _is_claim(passage: Passage, item: Item | None, draft: Draft) -> bool:
-    """Whether this hop's author says it, and neither an earlier hop, a tool nor the host."""
+def _is_claim(passage: Passage, item: Item | None, draft: Draft, criteria: str) -> bool:
+    """Whether this hop's author says it, and neither an earlier hop, a tool nor the host.
+
+    The criteria say what is to be true in the end, and claim nothing.
+    """
     if passage.form in ("heading", "code") or passage.speaker == "machine" or passage.ref == "task":
+        return False
+    if plain(passage.text) in criteria:
         return False
     if isinstance(item, DraftEntry):
         earlier = item.source.hop_index is not None and item.source.hop_index < draft.task.hop_index

@@ -9,7 +9,7 @@ from handover_tui.judge.offline.cues import command_verb, rule_cue
 from handover_tui.judge.offline.force import Force, Polarity, allows, figures, is_negative, names
 from handover_tui.judge.offline.terms import ASIDE, IRREGULAR, LIGHT, overlap, plain, terms, word_set, words
 from handover_tui.judge.protocol import Fate
-from handover_tui.text.sentences import sentences
+from handover_tui.text.sentences import clauses, sentences
 
 _OPPOSITES = [
     pair.split("|")
@@ -143,6 +143,7 @@ def _reversal(old: str, new: str) -> Change | None:
     for denying, other, affirming, why in sides:
         telling = leads | {scope[0] for scope in denying.denied if len(scope) > 1}
         if turned := telling.intersection(denying.contradicted_by(other)):
+            verbs = {term for clause in clauses(affirming, commas=True) for term in terms(clause)[:1]}
             alike = overlap(frozenset(terms(old)), frozenset(terms(new))) >= _ALIKE
             is_plain = terms(old) == terms(new) or (
                 not _both_wait(old, new) and (turned & verbs or allows(affirming) or alike)

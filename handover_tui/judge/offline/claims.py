@@ -70,7 +70,10 @@ _LISTS_WORK = re.compile(
     r"|what (?:was|i|we) (?:did|done|changed))\W*$"
     r"|\bfiles (?:changed|modified|touched|created|edited)|\b(?:changed|modified|new) files"
 )
-_LISTS_PLANS = re.compile(r"(?i)\b(?:next|pending|remaining|to.?do|plan(?:ned)?|propos\w+|examples?)\b")
+_LISTS_PLANS = re.compile(
+    r"(?i)\b(?:next|pending|remaining|to.?do|plan(?:ned)?|propos\w+"
+    r"|examples?|done when|acceptance|criteria|definition of done|goal)\b"
+)
 _EDITED = re.compile(
     r"(?i)\b(?:added|wrote|written|created|modified|updated|changed|edited|fixed|refactored|deleted|removed"
     r"|renamed|rewrote|rewritten|patched|implemented)\b"
