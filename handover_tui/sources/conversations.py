@@ -208,6 +208,8 @@ def _from_listed(lines: JsonLines, request: Request) -> Source:
     reading, source = _reading(request), None
     if lines.size <= MAX_DOCUMENT_BYTES:
         records = [record for _, record in islice(lines.records(reading.skipped), MAX_ITEMS + 1)]
+        if len(records) > MAX_ITEMS:
+            raise HandoverError(f"{request.name} has more than {MAX_ITEMS:,} lines: split it")
         source = from_content("json", records, request, reading)
     if source is None and request.format_name:
         raise request.mismatch(f"in the format `{request.format_name}`")

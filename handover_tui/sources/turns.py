@@ -6,6 +6,7 @@ from dataclasses import replace
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
+from handover_tui.text.decoding import with_plain_spaces
 from handover_tui.text.passages import Outcome, Passage
 
 Speaker = Literal["human", "agent", "tool", "machine"]
@@ -123,7 +124,7 @@ def passages_of(turns: Iterable[Turn]) -> Iterator[Passage]:
             )  # fmt: skip
             continue
         pasted = _pasted_middle(turn.text) if turn.speaker == "human" else range(0)
-        for passage in note_passages(turn.text, "", typed=True):
+        for passage in note_passages(with_plain_spaces(turn.text), "", typed=True):
             is_output = _is_output(turn, passage)
             yield replace(
                 passage,

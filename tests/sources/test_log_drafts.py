@@ -177,6 +177,19 @@ def test_a_rule_in_a_pasted_report_is_left_for_the_reviewer():
     assert (entry.kind, entry.statement) == (None, "Never cache it.") and entry.is_unsure
 
 
+def test_a_long_brief_of_the_humans_own_binds():
+    brief = (
+        "Build a kiln monitor.\n\n## Design\n\n" + "**Fine.** " * 200 + "\n\n## Rules\n\n- Never cache it."
+    )
+    assert entries(claude(user(brief)), "prohibition") == ["Never cache it."]
+
+
+def test_a_request_that_is_still_open_beside_the_goal_is_next():
+    asks = [user(f"Now add a chart of the {what}") for what in ("shelves", "firings")]
+    source = claude(user(ASK), assistant("Done."), *asks, *use("Read", file_path="a"))
+    assert facts(source, "next_action") == ["Also asked: Now add a chart of the shelves"]
+
+
 def test_a_failure_is_a_failed_attempt_only_if_it_was_given_up():
     broken = bash("cd /x && make 2>&1 | tail", "Exit code 2\nld: cannot find -lz", failed=True)
     source = claude(*broken, *broken, assistant("I will use the wheel instead."), user("ok"))

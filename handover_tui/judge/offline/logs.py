@@ -117,6 +117,7 @@ add, implement, build, write, create, fix, update, change, refactor, rewrite, mi
 investigate, debug, figure out, find out, look into, review, design, document, upgrade, split, extract, optimi[sz]e, speed up, set up, clean up, translate, work on
 """)
 _ASKING = Phrases("(can|could|would|will) (you|we), please, let's")
+_POINTING = Phrases("this, these, that, below, following, here, review, feedback, comments?")
 _WANTING = Phrases("(i|we)('d)? (also |still )?(need|want|like you)")
 _CHOICE = Phrases(r"^\W*(\d|[b-d]|a(?=[.)])), option \w, let's (do|try) \d")
 _FINISHED = Phrases(r"""
@@ -198,6 +199,8 @@ def _stands_under(passage: Passage, heading: Phrases) -> bool:
 def _message(
     turn: list[Passage], start: int, cues: Mapping[str, list[str]], *, sets_task: bool
 ) -> list[Verdict]:
+    if turn[-1].end > _LONGEST_TYPED and _opens_a_brief(turn[0].text):
+        turn = [replace(passage, quoted=False) for passage in turn]
     typed = " ".join(passage.text for passage in turn if _is_typed(passage))
     if not _is_substantial(typed) and turn[-1].end <= _LONGEST_TYPED:
         return [_BACKGROUND] * len(turn)
@@ -208,6 +211,13 @@ def _message(
     if turn[0].said_as == "message" and (at := _request_in(turn, verdicts, sets_task)) is not None:
         verdicts[at] = Verdict("goal", _CLEAR if sets_task else _STATED, why="a request")
     return verdicts
+
+
+def _opens_a_brief(text: str) -> bool:
+    """Whether the long, formatted text after this sentence is the human's own, though it looks pasted."""
+    return bool(_WORK(text) and (command_verb(text) or _WANTING(text))) and not (
+        leads_in(text) or _POINTING(text)
+    )
 
 
 def _binds(verdict: Verdict) -> bool:

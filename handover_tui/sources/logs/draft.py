@@ -98,8 +98,7 @@ class _Builder:
         goal, why = self._goal(current)
         self._add_binding()
         self._add_failures()
-        for statement, (ref, cause, reason) in list(dict(_declined(self.said)).items())[-_MOST_DECLINED:]:
-            items.entry("rejected_option", statement, ref, cause, rationale=reason)
+        self._add_declined()
         self._add_next_actions(current)
         self._add_status()
         session.work.add_state(items, reading)
@@ -241,6 +240,16 @@ class _Builder:
             count = counted(more, "earlier failure is", "earlier failures are")
             self.reading.notices.append(f"{count} only in the log")
 
+    def _add_declined(self) -> None:
+        declined = list(dict(_declined(self.said)).items())
+        for statement, (ref, why, reason) in declined[-_MOST_DECLINED:]:
+            self.items.entry("rejected_option", statement, ref, why, rationale=reason)
+        if more := len(declined[:-_MOST_DECLINED]):
+            count = counted(
+                more, "earlier option that was turned down is", "earlier options that were turned down are"
+            )
+            self.reading.notices.append(f"{count} only in the log")
+
     def _add_next_actions(self, current: _Pick | None) -> None:
         session, items = self.session, self.items
         waiting = self._unanswered()
@@ -250,6 +259,13 @@ class _Builder:
                 items.fact("next_action", "Start on the goal: the agent has not replied yet", turn.ref)
             else:
                 items.fact("next_action", f"Not yet answered: {self._words_of(turn)}", turn.ref)
+        for pick in self.requests[1:][-_MOST_STEPS:]:
+            if (
+                pick.verdict.holds
+                and pick.turn.speaker == "human"
+                and pick.turn not in (turn, current and current.turn)
+            ):
+                items.add(_fact(pick, "next_action", f"Also asked: {pick.text}"))
         has_todos = session.work.add_next_actions(items)
         steps = [
             pick
@@ -323,6 +339,8 @@ def _picks(turns: list[Turn], passages: Sequence[Passage], verdicts: Sequence[Ve
             scope = [each.text for each in context if each.block == passage.block]
             opens_turn = position == 0 or passages[position - 1].block != passage.block
             pick = _Pick(turn, verdict, opens_turn, [position], [*scope, words])
+            if verdict.reason:
+                pick.reasons.append(passage.text[slice(*verdict.reason)])
             picks.append(pick)
         else:
             continue

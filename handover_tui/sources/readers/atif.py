@@ -59,9 +59,10 @@ def _turns(document: Any, reading: Reading) -> Iterator[Turn]:
     first, harnessed = True, False
     for number, step in enumerate(tables(document.get("steps")), 1):
         text, ref = text_of(step.get("message")), reading.turn(number)
-        if step.get("source") == "agent":
+        source = reading.role(step.get("source"), ("user", "agent", "system"))
+        if source == "agent":
             yield from _agent_turns(step, text, ref)
-        elif step.get("source") == "user":
+        elif source == "user":
             for turn in _user_turns(text, ref, first):
                 yield turn._replace(speaker="machine") if harnessed else turn
             harnessed, first = harnessed or (first and _TASK_OPENS in text), False

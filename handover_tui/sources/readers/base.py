@@ -3,10 +3,11 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
+from unicodedata import normalize
 
 from handover_tui.sources.turns import NO_ARGUMENTS, Speaker, Turn
 from handover_tui.text.json_input import loads_leniently
@@ -18,6 +19,7 @@ Records = Iterator[tuple[int, Table]]
 """A JSON Lines file: each object with its line number."""
 
 UNKNOWN_RECORD = "of an unknown type"
+UNKNOWN_SPEAKER = "from an unknown speaker"
 _GIST_KEYS = (
     "command",
     "cmd",
@@ -72,6 +74,15 @@ class Reading:
     def line(self, first: int, last: int = 0) -> str:
         return f"{self.name}:{first}-{last}" if last > first else f"{self.name}:{first}"
 
+    def role(self, value: object, known: Collection[str]) -> str:
+        """A message's role, however it is spelled. One that is not known is counted: it may be the human."""
+        if type(value) is str and value in known:
+            return value
+        role = keyword(value)
+        if role not in known:
+            self.skipped[UNKNOWN_SPEAKER] += 1
+        return role
+
     def turn(self, number: int) -> str:
         return f"{self.name}#turn-{number}"
 
@@ -112,6 +123,10 @@ def tables(value: object) -> list[Table]:
 
 def string(value: object) -> str:
     return value if type(value) is str else ""
+
+
+def keyword(value: object) -> str:
+    return normalize("NFKC", string(value)[:80]).lower().strip(" .")
 
 
 def identifier(value: object) -> str:

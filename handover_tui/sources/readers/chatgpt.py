@@ -45,7 +45,8 @@ def _turns(conversation: Table, reading: Reading) -> Iterator[Turn]:
     calls = Calls()
     for number, message in enumerate(_current_branch(conversation), 1):
         content, metadata = table(message.get("content")), table(message.get("metadata"))
-        role, ref = table(message.get("author")).get("role"), reading.turn(number)
+        role = reading.role(table(message.get("author")).get("role"), ("user", "assistant", "tool", "system"))
+        ref = reading.turn(number)
         body = content.get("parts") or content.get("text") or content.get("result")
         text = _CITATION.sub("", text_of(body or content.get("user_instructions"))).strip()
         hidden = metadata.get("is_visually_hidden_from_conversation")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from handover_tui.sources.readers.base import (
     UNKNOWN_RECORD,
+    UNKNOWN_SPEAKER,
     Calls,
     Earlier,
     Reader,
@@ -211,7 +212,9 @@ def _turns(records: Records, reading: Reading) -> Iterator[Turn]:
             yield Turn("tool", string(record.get("prUrl")), reading.line(line), "result", "pr-link")
         elif kind in _TITLES:
             reading.title = string(record.get(_TITLES[kind])) or reading.title
-        elif "message" in record or "sessionId" not in record:  # New kinds of bookkeeping come often.
+        elif "message" in record:
+            reading.skipped[UNKNOWN_SPEAKER] += 1
+        elif "sessionId" not in record:  # New kinds of bookkeeping come often.
             reading.skipped[UNKNOWN_RECORD] += 1
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from handover_tui.sources.readers.base import (
     UNKNOWN_RECORD,
+    UNKNOWN_SPEAKER,
     Calls,
     Earlier,
     Reader,
@@ -74,8 +75,9 @@ class _Rollout:
         if kind == "message":
             content = payload.get("content")
             texts = [string(block.get("text")) for block in tables(content)] or [text_of(content)]
+            role = self.reading.role(payload.get("role"), ("user", "assistant", "developer", "system"))
             for text in texts:
-                yield from self._message(string(payload.get("role")), text, line, event=False)
+                yield from self._message(role, text, line, event=False)
         elif kind in ("function_call", "custom_tool_call", "local_shell_call"):
             arguments = payload.get("arguments") or payload.get("input") or payload.get("action")
             call = call_turn(payload.get("name", "shell"), arguments, ref)
@@ -86,6 +88,8 @@ class _Rollout:
             yield self.calls.open(payload.get("call_id"), call)
         elif kind in ("function_call_output", "custom_tool_call_output"):
             yield from self._result(payload, line)
+        elif payload.get("role") == "user":
+            self.reading.skipped[UNKNOWN_SPEAKER] += 1
 
     def event(self, payload: Table, line: int) -> Iterator[Turn]:
         kind = payload.get("type")
@@ -202,7 +206,7 @@ def _turns(records: Records, reading: Reading) -> Iterator[Turn]:
             if summary := string(payload.get("message")):
                 yield summary_turn(summary, reading.line(line))
         elif kind not in _BOOKKEEPING:
-            reading.skipped[UNKNOWN_RECORD] += 1
+            reading.skipped[UNKNOWN_SPEAKER if "role" in payload else UNKNOWN_RECORD] += 1
 
 
 def _earlier(records: list[Table], path: Path | None) -> Earlier | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from handover_tui.sources.readers.base import (
     UNKNOWN_RECORD,
+    UNKNOWN_SPEAKER,
     Calls,
     Reader,
     Reading,
@@ -11,6 +12,7 @@ from handover_tui.sources.readers.base import (
     Table,
     call_turn,
     has_failed,
+    keyword,
     result_turn,
     string,
     table,
@@ -36,7 +38,7 @@ def _result(call: Turn | None, data: Table, ref: str) -> Turn:
 def _turns(records: Records, reading: Reading) -> Iterator[Turn]:
     calls = Calls()
     for line, record in records:
-        kind, data, ref = string(record.get("type")), table(record.get("data")), reading.line(line)
+        kind, data, ref = keyword(record.get("type")), table(record.get("data")), reading.line(line)
         text, by_subagent = string(data.get("content")), record.get("agentId") or data.get("parentToolCallId")
         if kind in ("session.start", "session.resume", "session.context_changed"):
             context = table(data.get("context")) or data
@@ -57,8 +59,8 @@ def _turns(records: Records, reading: Reading) -> Iterator[Turn]:
             yield _result(calls.close(data.get("toolCallId")), data, ref)
         elif kind == "session.compaction_complete" and string(data.get("summaryContent")) and not by_subagent:
             yield summary_turn(data["summaryContent"], ref)
-        elif not kind or "data" not in record:
-            reading.skipped[UNKNOWN_RECORD] += 1
+        elif "." not in kind and kind != "abort":
+            reading.skipped[UNKNOWN_SPEAKER if text else UNKNOWN_RECORD] += 1
 
 
 READERS = (Reader("copilot", "lines", _recognises, _turns),)

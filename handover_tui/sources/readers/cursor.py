@@ -24,7 +24,7 @@ from handover_tui.sources.turns import Turn
 
 _ROLE = re.compile(r"^(user|assistant):[ \t]*\n", re.MULTILINE)
 _STEP = re.compile(r"^\[(Thinking|Tool call|Tool result)\] ?([^\n]*+)((?:\n  [^\n]*+)*+)", re.MULTILINE)
-_ARGUMENT = re.compile(r"^  (\w+): (.*)", re.MULTILINE)
+_ARGUMENT = re.compile(r"^  (\w+): (.*\S)", re.MULTILINE)
 
 
 def _said(role: object, text: str, ref: str, reading: Reading) -> Iterator[Turn]:
@@ -43,13 +43,16 @@ def _called(tool: object, arguments: object, ref: str) -> list[Turn]:
 def _line_turns(records: Records, reading: Reading) -> Iterator[Turn]:
     for line, record in records:
         content, ref = table(record.get("message")).get("content"), reading.line(line)
-        if "role" not in record and record.get("type") != "turn_ended":
-            reading.skipped[UNKNOWN_RECORD] += 1
+        if "message" not in record:
+            if record.get("type") != "turn_ended":
+                reading.skipped[UNKNOWN_RECORD] += 1
+            continue
+        role = reading.role(record.get("role"), ("user", "assistant", "system", "tool"))
         for block in tables(content) or [{"text": text_of(content)}]:
             if block.get("type") == "tool_use":
                 yield from _called(block.get("name"), block.get("input"), ref)
             else:
-                yield from _said(record.get("role"), string(block.get("text")), ref, reading)
+                yield from _said(role, string(block.get("text")), ref, reading)
 
 
 def _text_turns(text: str, reading: Reading) -> Iterator[Turn]:

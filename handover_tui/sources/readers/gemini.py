@@ -27,8 +27,9 @@ def _is_summary(message: Table) -> bool:
     return text_of(message.get("content")).lstrip().startswith("<state_snapshot>")
 
 
-def _message_turns(message: Table, ref: str, delegated: bool) -> Iterator[Turn]:
-    kind, text = message.get("type"), text_of(message.get("content"))
+def _message_turns(message: Table, ref: str, delegated: bool, reading: Reading) -> Iterator[Turn]:
+    kind = reading.role(message.get("type"), ("user", "gemini", "info", "error", "warning"))
+    text = text_of(message.get("content"))
     if kind == "user" and not delegated:
         # `displayContent` is what was typed, before files and commands were expanded into it.
         yield from user_turns(text_of(message.get("displayContent")) or text, ref)
@@ -54,7 +55,7 @@ def _message_turns(message: Table, ref: str, delegated: bool) -> Iterator[Turn]:
 def _document_turns(document: Any, reading: Reading) -> Iterator[Turn]:
     reading.session = string(document.get("sessionId"))
     for number, message in enumerate(tables(document.get("messages")), 1):
-        yield from _message_turns(message, reading.turn(number), document.get("kind") == "subagent")
+        yield from _message_turns(message, reading.turn(number), document.get("kind") == "subagent", reading)
 
 
 def _line_turns(records: Records, reading: Reading) -> Iterator[Turn]:
@@ -86,7 +87,7 @@ def _line_turns(records: Records, reading: Reading) -> Iterator[Turn]:
         for index, message in enumerate(found):
             key = identifier(message.get("id")) or f"{line}.{index}"
             messages[key] = list(
-                _message_turns(message, reading.line(lines.setdefault(key, line)), delegated)
+                _message_turns(message, reading.line(lines.setdefault(key, line)), delegated, reading)
             )
     yield from compressed
     for turns in messages.values():

@@ -6,6 +6,7 @@ from typing import Any
 
 from handover_tui.sources.readers.base import (
     UNKNOWN_RECORD,
+    UNKNOWN_SPEAKER,
     Calls,
     Reader,
     Reading,
@@ -28,6 +29,7 @@ _LIST_KEYS = ("messages", "traj", "conversation", "transcript", "history", "inpu
 _ID_KEYS = ("conversation_id", "ticket_id", "session_id", "id", "task_id")
 _HUMAN_ROLES = ("user", "human", "customer")
 _AGENT_ROLES = ("assistant", "agent", "ai", "bot", "model")
+_ROLES = (*_HUMAN_ROLES, *_AGENT_ROLES, "system", "developer", "tool", "function")
 _CONTROL_TOKEN = re.compile(r"###[A-Z-]{3,20}###")
 
 
@@ -108,7 +110,9 @@ def message_turns(document: object, reading: Reading) -> Iterator[Turn]:
     yield from _said("system", text_of(wrapper.get("system")), reading.turn(0))
     for number, message in enumerate(_messages(document), 1):
         if "role" not in message and "type" not in message:
-            reading.skipped[UNKNOWN_RECORD] += 1
+            reading.skipped[UNKNOWN_SPEAKER if message.get("content") else UNKNOWN_RECORD] += 1
+        elif "role" in message:
+            message = message | {"role": reading.role(message["role"], _ROLES)}
         yield from _turns_of(message, calls, reading.turn(number))
 
 

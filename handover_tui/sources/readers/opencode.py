@@ -54,12 +54,13 @@ def _turns(document: Any, reading: Reading) -> Iterator[Turn]:
         if undone_from and info.get("id") == undone_from:
             reading.notices.append(f"turn {number} and those after it were undone, and are left out")
             return
+        role = reading.role(info.get("role"), ("user", "assistant"))
         for part in tables(message.get("parts")):
             if part.get("type") == "tool":
                 yield from _tool_turns(part, ref)
             elif part.get("type") != "text" or not (text := string(part.get("text"))):
                 continue
-            elif info.get("role") != "user":
+            elif role != "user":
                 yield (
                     Turn("machine", text, ref, "summary")
                     if info.get("summary") is True

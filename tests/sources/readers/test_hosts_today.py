@@ -9,6 +9,7 @@ from handover_tui.sources import load
 from handover_tui.sources.turns import without_analysis
 from tests.sources.logs import (
     ASK,
+    SESSIONS,
     assistant,
     claude,
     codex_says,
@@ -19,6 +20,7 @@ from tests.sources.logs import (
     item,
     lines,
     said,
+    text_of,
     use,
     user,
 )
@@ -191,3 +193,16 @@ def test_cursor_shows_what_was_called_but_not_how_it_ended(name):
     source = load(save(name, CURSOR[name]))
     assert (source.format_name, said(source), said(source, "agent")) == ("cursor", [ASK], ["Testing."])
     assert "does not show how it ended" in facts(source, "test_state")[0] and source.notices == ()
+
+
+@pytest.mark.parametrize("spelling", ["User", " user.", "client"])
+@pytest.mark.parametrize("name", [name for name in SESSIONS if name not in ("specstory", "copilot")])
+def test_a_speaker_who_is_not_known_is_never_passed_over_in_silence(name, spelling):
+    source = load(save("log", text_of(SESSIONS[name]).replace('"user"', f'"{spelling}"')))
+    assert RULE in entries(source) or "unknown speaker" in source.unread[0]
+
+
+def test_no_break_spaces_do_not_hide_a_rule():
+    assert entries(claude(user("Move the logs"), user("let's\xa0not\xa0use\xa0rsync"))) == [
+        "let's not use rsync"
+    ]
