@@ -37,35 +37,35 @@ _LONGEST_TYPED = 1500
 
 # What makes a sentence bind.
 _PROHIBITION = Phrases(r"""
-(?<!\bi )(?<!they )(?<!that )(?<!which )(?<!why )(?<!\bif we )(?<!\bif you )(don't|do not) (?!know|think|see|understand|get|have|remember|recall|seem|mind|worry|care|need|forget|we\b|you\b|really|even|actually)\w+
-(should|must)(n't| not| never) (?!have\b)\w+, (i|we) don't want, (^|and |but |please |just )stop \w+ing, ^never (?!mind|seen|heard)\w+
+(^|(?<=[-,;:(] )|(?<=\()|(and|but|so|please|pls|just|then|also|no|ok|btw|now) )(don't|do not) (?!know|think|see|understand|get|have|remember|recall|seem|mind|worry|care|need|forget|work\b|we\b|you\b|really|even|actually)\w+
+(should|must)(n't| not| never) (?!have\b)\w+, (i|we) don't want (you|any|\w+s\b), (^|and |but |please |just )stop \w+ing, ^never (?!mind|seen|heard)\w+
 (leave|keep) .{1,60} (alone|as is|out of|untouched), stay (out of|away from), off.limits, leave \S+( \S+)? to me
-^((and|but|also|please|btw|oh),? )*no (more |new )?(?!no\b|i\b|it|that|th[eai]\w*|we\b|you|one|idea|luck|problem|worries|need|change\b|errors?|sorry|wait|please|just|let|do|go|keep|use|remove|leave|not)\w+
+^((and|but|also|please|btw|oh),? )*no (more |new )?(?!no\b|i\b|it|that|th[eai]\w*|we\b|you|one|idea|luck|problem|worries|need|change\b|errors?|sorry|wait|please|just|let|do|go|keep|use|remove|leave|not|output|response|results?|difference|such|longer|\w+( \w+)? (is|are|was|were|\w+ed|at all|shows?|appears?)\b)\w+
 without (asking|telling|checking with), nothing (newer|older|larger|bigger|else|more) than
 """)
 _MUST = Phrases("must, always")
 _DISCOURAGED = Phrases(r"""
-(let's|we) (not|avoid) (?!worry)\w+, (but|and|to|please) not (?!sure|th[eai]\w*|a\b|yet|in\b|on\b|for\b)\w+, no need (to|for), (we|you) don't need, (i|we) don't like, out of scope
+(let's|we) (not|avoid) (?!worry)\w+, (but|and|to|please) not (?!sure|th[eai]\w*|a\b|yet|in\b|on\b|for\b)\w+, no need (to|for), (we|you) don't need, (i|we) don't (like|want), we (don't|never) (use|allow|support|do), out of scope
 """)
 _STANDING = Phrases(r"""
-(^|and |but |please |should |we |you )always (?!\w+(s|ed)\b)\w+, everywhere, from now on, going forward, in (the )?future, (every|each) time you, whenever you, as you go
+(^|and |but |please |should |we |you )always (?!\w+(s|ed)\b|the\b|an?\b)\w+, everywhere, from now on, going forward, in (the )?future, (every|each) time you, whenever you, as you go
 (after|before) (each|every), (for|in|on) every, (ask|tell|warn|check with) me (before|first|if), ^only (use|if|when|do|ever|change|touch|edit|run|commit)
 (max|maximum|min|minimum|at most|at least|no more than|limit( \w+)? to|under) \d+, (stays?|remains?) (at|as|in|on|under|the same|unchanged|exactly)
 (our|the) [\w-]+ (policy|convention), house (rule|style), prefer, stick (with|to), by default, defaults? to
 """)
 _REQUIREMENT = Phrases(r"""
-(?<!\bwe )(?<!\bi )should(?! (have|do it|work|be (fine|ok|good|there|in|able|enough)|probably|see|now|we|i|it|also see))
+(?<!\bwe )(?<!\bi )should(?! (have|do it|work|be (fine|ok|good|there|in|able|enough)|probably|see|now|we|i|it|also see|.{1,40} now\W*$)|'ve)
 (needs?|ha(s|ve)) to (be|stay|remain|match|keep|work|support), ^(every|each|all) .{1,40} needs?, ought to
 """)
 _DECISION = Phrases(r"""
 (i'm|i am|we're) (fine|ok|okay|happy) (with|\w+ing), (?<!to )go (with|for), instead of, rather than, i'd rather, (let's|we'll|we will) (just )?(use|keep|stay|skip|drop|leave|store|call|name)
-^(\w+[,.!] )?(just |please )?(use|keep(?! (going|in mind|on|at))|skip|leave|ignore|defer|call it|name it|make it) \w+, \w+\x2c (not|never) (?!sure|yet|really)\w+
+^(\w+[,.!] )?(just |please )?(use|keep(?! (\w+ing|in mind|on|at))|skip|leave(?! it$)|ignore(?! (my|that))|defer|call it|name it|make it(?! work)) (?!.{0,40} to (see|check|find))\w+, \w+ \w+\x2c (not|never) (?!sure|yet|really|bad|what|that|quite)\w+
 we're (dropping|moving|switching|going with), we (use|chose|decided|agreed|settled), get rid of, (is|are|was) (intentional|deliberate|on purpose)
 """)
 _FOR_NOW = Phrases("for now, for the (moment|time being), to (start|begin) with")
 _LEANING = Phrases(r"""
 i think, i'd (like|want|say), (i|we) (also |really |just |still )?want, i (really )?like, ideally, maybe, perhaps, i feel, the (idea|point|issue|problem) is, i (actually )?meant
-too (much|many|big|slow|long|complex|risky), not (great|good|helpful|helping|ideal|right), ^(no|nope|nah|actually)[,.! ].{12,}, make sure, ensure, remember to, needs?, until
+too (much|many|big|slow|long|complex|risky), not (great|good|helpful|helping|ideal|right), ^(no|nope|nah|actually)[,.!] .{12,}, ^no (remove|use|keep|put|move|revert|go|just|let's|please), make sure, ensure, remember to, needs?, until
 (is|are) (fine|enough|better|best), (option|approach) (\d|[a-d]), i would, i'd, important, instead, we should, let's (also |just )?(add|put|go|do|make|have|try|move|remove) \S+ \S+ \S+
 """)
 _RULES_FOLLOW = Phrases(
@@ -80,8 +80,15 @@ must('ve| have)( been)? \w+(ed|en|ot|ne), must be (a|an|the|some\w*|why|because|
 """)
 # In a note these state a rule. Typed to an agent, they are a step of the request, or speak of a product's users.
 _ONLY_IN_NOTES = Phrases(r"make sure, be sure, ensure, keep in mind, (user|owner|client) \w+s")
+_IDIOM = Phrases(
+    r"(don't|do not) (worry|you|we), never mind, must be (kidding|joking), if (you|we) (don't|do not|never), we never"
+)
+_DESCRIPTION = Phrases(r"^(\w+[,.!]? ){0,2}((it|this|that) (?!needs|has|is|goes)\w+s|(we|i) have(?! to))")
 _ONE_STEP = Phrases(r"(for )?this (one|time|once|run), just this, right now, ^(wait|hold on|stop)\W*$")
 _INQUIRY = Phrases(r"^\W*(\w+\W+)?(why|what|how|when|where|who|which|do|does|did|is|are|was|should|must)")
+_UNMARKED_QUESTION = Phrases(
+    r"^(why|how (do|does|can|come)|is there|are there|do (we|you|i)|does (it|this|that))"
+)
 _RUN_ON = re.compile(
     r"(?i)(?:[,;] | - | \()(?:can|could|would|will|should|do|does|is|are)(?:n?'t)? (?:you|we|i|it|there)\b"
 )
@@ -321,9 +328,10 @@ def _cue(text: str) -> Cue | None:
 def _sentence(text: str) -> Verdict:
     if len(text) < (8 if text.isascii() else 4) or not _is_substantial(text) or _HEARSAY(text):
         return _BACKGROUND
-    if is_question(text):
+    if is_question(text) or _UNMARKED_QUESTION(text):
         return _question(text)
-    cue, ban = _cue(text), _PROHIBITION(text)
+    plain = ", ".join(part for part in text.split(", ") if not _IDIOM(part)) if _IDIOM(text) else text
+    cue, ban = _cue(plain), _PROHIBITION(plain)
     if _REMARK(text) and not (ban or (cue and cue.kind == "prohibition" and cue.hard)):
         leaning = _LEANING(text) if _REQUIREMENT(text) or _DECISION(text) else ""
         return Verdict("constraint", _FAINT, why=f'cue "{leaning}"') if leaning else _BACKGROUND
@@ -331,7 +339,7 @@ def _sentence(text: str) -> Verdict:
         return Verdict(cast(Label, cue.kind), _HARD, why=cue.why, blocking=True)
     if ban:
         return Verdict("prohibition", _HARD, why=f'cue "{ban}"', blocking=True)
-    return _soft(text, cue)
+    return _BACKGROUND if _DESCRIPTION(text) and not _FOR_NOW(text) and not cue else _soft(text, cue)
 
 
 def _soft(text: str, cue: Cue | None) -> Verdict:

@@ -58,8 +58,10 @@ class _Session:
         self.calls = Calls()
         self.queued: dict[str, int] = {}
         """The line of each message that was typed while the agent worked."""
-        self.prompt_after: dict[str, tuple[int, int]] = {}
-        """Where the prompt that follows each message stands, and was queued. A second one is a rewind."""
+        self.lines: dict[int, int] = {}
+        """The line of each record, by the hash of its id."""
+        self.prompts: list[tuple[int, int]] = []
+        """Where each prompt since the last compaction stands, and where it was queued."""
 
     def assistant(self, record: Table, line: int) -> Iterator[Turn]:
         message, ref = table(record.get("message")), self.reading.line(line)
@@ -78,6 +80,7 @@ class _Session:
             elif not (text := string(block.get("text"))):
                 continue
             elif record.get("isCompactSummary"):
+                self.prompts.clear()
                 yield Turn("machine", text, ref) if record.get("isSidechain") else summary_turn(text, ref)
             elif (
                 any(map(record.get, ("isMeta", "isSidechain", "planContent")))
@@ -115,14 +118,17 @@ class _Session:
                 yield turn
                 continue
             queued = self.queued.pop(turn.text, 0)
-            # Parallel calls and local commands also fork the tree; only prompts prove a rewind.
+            # Parallel calls and local commands also fork the tree; only a prompt that skips one is a rewind.
             if parent and not turn.text.startswith(("/", "!")):
-                undone, undone_queued = self.prompt_after.get(parent, (line, 0))
-                self.prompt_after[parent] = (line, queued)
-                if undone != line:
-                    yield from (rewind_turn(turn.ref, at, only=True) for at in (queued, undone_queued) if at)
-                    yield rewind_turn(turn.ref, undone)
+                follows = self.lines.setdefault(hash(parent), line - 1)
+                undone = []
+                while self.prompts and follows < self.prompts[-1][0] < line:
+                    undone.append(self.prompts.pop())
+                if undone:
+                    yield from (rewind_turn(turn.ref, at, only=True) for at in (queued, undone[-1][1]) if at)
+                    yield rewind_turn(turn.ref, undone[-1][0])
                     queued = 0
+                self.prompts.append((line, queued))
             if not queued:
                 yield turn
 
@@ -186,8 +192,10 @@ def _turns(records: Records, reading: Reading) -> Iterator[Turn]:
         kind = string(record.get("type"))
         if is_first and "parentUuid" in record:
             is_first, reading.lacks_start = False, bool(record["parentUuid"])
+        if uuid := string(record.get("uuid")):
+            session.lines[hash(uuid)] = line
         if kind in ("assistant", "user"):
-            if uuid := string(record.get("uuid")):
+            if uuid:
                 # A resumed or compacted session can replay earlier messages.
                 key = hash((uuid, string(record.get("timestamp"))))
                 if key in seen:

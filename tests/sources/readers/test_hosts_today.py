@@ -119,6 +119,17 @@ def test_a_rewind_is_seen_though_every_prompt_was_queued_first():
     assert entries(source) == [RULE, "Never rest."] and "1 message was taken back" in source.notices[0]
 
 
+def test_a_rewind_is_seen_though_other_lines_stand_before_the_prompt_that_it_undoes():
+    between = {"type": "attachment", "uuid": "b", "parentUuid": "a"}
+    undone = [
+        user(f"Never use {what}.", parentUuid=parent, uuid=what) for what, parent in (("c", "b"), ("d", "c"))
+    ]
+    source = claude(
+        user(ASK), assistant("On it.", uuid="a"), between, *undone, user("Never rest.", parentUuid="a")
+    )
+    assert entries(source) == [RULE, "Never rest."]
+
+
 def test_a_log_whose_first_record_has_a_parent_starts_in_mid_session():
     assert claude(user(ASK, parentUuid="gone"), assistant("a")).starts_mid_session
     assert not claude(user(ASK, parentUuid=None), assistant("a", parentUuid="gone")).starts_mid_session
