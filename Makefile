@@ -2,13 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint conformance wheel-check bench generated constraints
+.PHONY: demo test test-hosts lint conformance wheel-check bench generated constraints
 
 demo: .venv/app.installed
 	$(BIN)/handover-tui demo
 
 test: .venv/dev.installed
 	$(BIN)/pytest --quiet --numprocesses auto
+
+# The real Claude Code and Codex against a mock model. Needs Linux (user namespaces, ip) and npm; not in CI.
+test-hosts: .venv/dev.installed
+	npm install --silent --prefix build/hosts @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
+	tests/hosts/isolate.sh build/hosts $(abspath $(BIN))/python -m pytest --quiet tests/hosts
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .

@@ -7,7 +7,7 @@ from typing import cast
 
 from handover_tui.judge.model import questions
 from handover_tui.judge.model.asking import Model, Row, notice_of_size, numbers_in, text_in
-from handover_tui.judge.offline.changes import compare
+from handover_tui.judge.offline.changes import replaced_figure
 from handover_tui.judge.offline.cues import classify
 from handover_tui.judge.offline.negation import NEGATION
 from handover_tui.judge.protocol import LIKELY, Fate, Genre, Judge, Label, Relation, Statement, Verdict
@@ -163,9 +163,8 @@ def _relation(row: Row, statement: Statement, passages: Sequence[Passage], among
         return Relation(fate, evidence, "model", _WHY[fate])
     if all(passages[at].struck or passages[at].commented for at in evidence):
         return Relation("unsure", evidence, "model", "the model cited text that is struck or commented out")
-    change = compare(statement.text, " ".join(passages[at].text for at in evidence))
-    if change.fate == "changed":
-        return Relation("changed", evidence, "offline", change.why)
+    if why := replaced_figure(statement.text, " ".join(passages[at].text for at in evidence)):
+        return Relation("changed", evidence, "offline", why)
     return Relation("reworded", evidence, "model")
 
 
