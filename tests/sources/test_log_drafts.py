@@ -33,6 +33,8 @@ def test_without_a_human_the_goal_says_where_it_came_from():
         ("the API must stay compatible", "constraint", True),
         ("run the linter after each change", "constraint", False),
         ("let's go with sqlite", "decision", False),
+        ("the kiln has to start at six", "constraint", False),
+        ("we can't use the gas line", "prohibition", False),
         ("the export should be gzipped", "constraint", False),
     ],
 )

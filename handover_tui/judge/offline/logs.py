@@ -45,7 +45,7 @@ without (asking|telling|checking with), nothing (newer|older|larger|bigger|else|
 """)
 _MUST = Phrases("must, always")
 _DISCOURAGED = Phrases(r"""
-(let's|we) (not|avoid) (?!worry)\w+, (but|and|to|please) not (?!sure|th[eai]\w*|a\b|yet|in\b|on\b|for\b)\w+, no need (to|for), (we|you) don't need, (i|we) don't (like|want), we (don't|never) (use|allow|support|do), out of scope
+(let's|we) (not|avoid) (?!worry)\w+, (but|and|to|please) not (?!sure|th[eai]\w*|a\b|yet|in\b|on\b|for\b)\w+, no need (to|for), (we|you) don't need, (i|we) don't (like|want), we (don't|never) (use|allow|support|do), (we|you) (can't|cannot) (use|change|touch|add|remove|drop|break|rely|depend), not allowed, out of scope
 """)
 _STANDING = Phrases(r"""
 (^|and |but |please |should |we |you )always (?!\w+(s|ed)\b|the\b|an?\b)\w+, everywhere, from now on, going forward, in (the )?future, (every|each) time you, whenever you, as you go
@@ -55,7 +55,7 @@ _STANDING = Phrases(r"""
 """)
 _REQUIREMENT = Phrases(r"""
 (?<!\bwe )(?<!\bi )should(?! (have|do it|work|be (fine|ok|good|there|in|able|enough)|probably|see|now|we|i|it|also see|.{1,40} now\W*$)|'ve)
-(needs?|ha(s|ve)) to (be|stay|remain|match|keep|work|support), ^(every|each|all) .{1,40} needs?, ought to
+needs? to (be|stay|remain|match|keep|work|support), (?<!\bi )(?<!\byou )(?<!\bwe )ha(s|ve) to (?!do with)\w+, ^(every|each|all) .{1,40} needs?, ought to
 """)
 _DECISION = Phrases(r"""
 (i'm|i am|we're) (fine|ok|okay|happy) (with|\w+ing), (?<!to )go (with|for), instead of, rather than, i'd rather, (let's|we'll|we will) (just )?(use|keep|stay|skip|drop|leave|store|call|name)
@@ -66,7 +66,7 @@ _FOR_NOW = Phrases("for now, for the (moment|time being), to (start|begin) with"
 _LEANING = Phrases(r"""
 i think, i'd (like|want|say), (i|we) (also |really |just |still )?want, i (really )?like, ideally, maybe, perhaps, i feel, the (idea|point|issue|problem) is, i (actually )?meant
 too (much|many|big|slow|long|complex|risky), not (great|good|helpful|helping|ideal|right), ^(no|nope|nah|actually)[,.!] .{12,}, ^no (remove|use|keep|put|move|revert|go|just|let's|please), make sure, ensure, remember to, needs?, until
-(is|are) (fine|enough|better|best), (option|approach) (\d|[a-d]), i would, i'd, important, instead, we should, let's (also |just )?(add|put|go|do|make|have|try|move|remove) \S+ \S+ \S+
+(is|are) (fine|enough|better|best), (option|approach) (\d|[a-d]), i would, i'd, important, instead, (can't|cannot) (go|be|contain|exceed|leave|change), (we|you) have to, we should, let's (also |just )?(add|put|go|do|make|have|try|move|remove) \S+ \S+ \S+
 """)
 _RULES_FOLLOW = Phrases(
     r"^\W*(\w+ ){0,3}(constraints|rules|requirements|guidelines|conventions|must.haves|non.goals)\W*$"
