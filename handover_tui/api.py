@@ -151,10 +151,12 @@ def adjusted(source: Source, changes: Adjustments, tell: Tell = tell_nobody) -> 
     """The draft to review or seal."""
     draft = source.draft
     if changes.prior:
-        from handover_tui.compare.continuation import continued
+        from handover_tui.compare.continuation import continued, unsure_restatements
 
         by_id = source.kind in ("draft", "record") and refers_by_id(draft)
         draft = continued(draft, changes.prior, changes.judge, verbatim=by_id)
+        for finding in unsure_restatements(draft):
+            tell(f"{finding.message}: {finding.why}")
         if draft.task.task_id != changes.prior.record.task.task_id:
             tell(f"the task id differs from {changes.prior.name}'s, which check-hops will report")
     if changes.fresh_start:

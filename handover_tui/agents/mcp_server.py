@@ -24,6 +24,7 @@ from handover_tui.project import records
 from handover_tui.project.agent_logs import latest_logs
 from handover_tui.project.appending import Addition, Done, append, branch_draft, save_document
 from handover_tui.project.branches import Branch
+from handover_tui.project.feedback import pending_feedback
 from handover_tui.project.inbox import File, is_project_inbox, prepared_inbox
 from handover_tui.project.ledger import additions_for
 from handover_tui.project.trust import is_trusted
@@ -36,7 +37,7 @@ from handover_tui.record.store import STORE_NAME
 from handover_tui.record.transforms import waivers_of
 from handover_tui.sources import Source, load
 from handover_tui.stats.model import Presentation
-from handover_tui.system.config import load_config
+from handover_tui.system.config import OFFLINE_JUDGE, load_config
 from handover_tui.system.errors import HandoverError, cause_of
 from handover_tui.system.folders import safe_file_name
 from handover_tui.system.version import __version__
@@ -105,9 +106,11 @@ class ProjectFiles:
         path = self.to_read(given) if isinstance(given, str) else None
         return api.checked_record(path or given, self.store_for(path))
 
-    def handoff(self, given: Given) -> Source:
+    def handoff(self, given: Given, *, offline: bool = False) -> Source:
         path = self.to_read(given) if isinstance(given, str) else None
         config = load_config(self.root)
+        if offline:
+            config = replace(config, judge=OFFLINE_JUDGE)
         source = api.source_of(path or given, self.store_for(path), config)
         if source.record:
             source.record.require_valid(HandoverError)
@@ -228,14 +231,15 @@ class Tools:
         """
         from handover_tui.compare.audit import audit
 
-        draft = self._files.handoff(self._or_own(handoff)).draft
+        draft = self._files.handoff(self._or_own(handoff), offline=True).draft
         if source is not None:
             log = self._files.handoff(source)
         elif logs := latest_logs(self._root, 1):
             log = load(logs[0][1].path, pick="last", config=load_config(self._root))
         else:
             raise HandoverError("no agent log of this project was found: give `source`")
-        return {"source": log.name, **audit(draft, log, judge_for(load_config(self._root))).to_json()}
+        found = audit(draft, log, judge_for(load_config(self._root)), self._root)
+        return {"source": log.name, "verdict": found.verdict, **found.to_json()}
 
     def handover_resume(self, record: Given | None = None) -> Json:
         """A record's prompt, with what changed in the work tree since. Nothing in the record is run.
@@ -292,6 +296,14 @@ class Tools:
         file = File.at(path)
         blockers = summarize(file, self._root, load_config(self._root), "reviewer").blockers if file else ()
         return {"draft": self._files.shown(path), "status": "waiting for review", "blockers": list(blockers)}
+
+    def handover_feedback(self) -> Json:
+        """What a person who reviewed your note or draft wants mended in it, as numbered points.
+
+        Mend the file that each names, and then call handover_submit_for_review.
+        """
+        pending = pending_feedback(self._root)
+        return {"feedback": [{"file": name, "points": scrub(text)} for name, text in pending]}
 
     def _or_own(self, given: Given | None) -> Given:
         if given is not None:

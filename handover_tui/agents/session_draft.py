@@ -24,7 +24,7 @@ from handover_tui.record.draft import (
     parse_draft,
     with_ids,
 )
-from handover_tui.record.redaction import locate_secrets, redacted
+from handover_tui.record.redaction import redacted
 from handover_tui.sources import Source, load
 from handover_tui.system.config import Config, load_config
 from handover_tui.system.errors import HandoverError, Tell
@@ -63,8 +63,8 @@ def audit_summary(session: Session, summary: str, tell: Tell) -> None:
         return
     config = load_config(session.root)
     log, judge = _transcript(session, config), OfflineJudge(config.cues)
-    found = audit(draft_note(summary, "summary", None, config, judge).draft, log, judge)
-    path = _save(session, log, with_audit(log.draft, found), tell)
+    found = audit(draft_note(summary, "summary", None, config, judge).draft, log, judge, session.root)
+    path = _save(session, log, with_audit(log, found), tell)
     tell(f"{_verdict(found)}: see {path}")
 
 
@@ -83,22 +83,21 @@ def read(session: Session) -> tuple[Draft, Path]:
     return redacted(with_ids(log.draft)), log.path or Path(log.name)
 
 
-def with_audit(draft: Draft, found: "Audit") -> Draft:
+def with_audit(log: Source, found: "Audit") -> Draft:
     """A log's draft, with what the audit of its summary found on the entries and in an observation."""
-    if not found.findings:
+    draft, findings = log.draft, [finding for finding in found.findings if not finding.acknowledged]
+    if not findings:
         return draft
-    problems = {finding.text: finding.problem for finding in found.findings}
+    problems = {finding.text: finding.problem for finding in findings}
     entries = [
         entry.but(why=f"{problems[entry.text]} in the host's summary; {entry.why}")
         if entry.text in problems
         else entry
         for entry in draft.exact
     ]
-    findings = sorted(found.findings, key=lambda finding: not finding.blocking)
     # Redacted before it is shortened, since half a secret is no longer recognised.
-    known = list(locate_secrets(draft))
     lines = [
-        f"{finding.problem}: {one_line(scrub(finding.text, known), 120)}"
+        f"{finding.problem}: {one_line(scrub(finding.text, log.secrets), 120)}"
         for finding in findings[:_MOST_LOSSES_QUOTED]
     ]
     if len(findings) > len(lines):
@@ -109,7 +108,7 @@ def with_audit(draft: Draft, found: "Audit") -> Draft:
 
 
 def _verdict(found: "Audit") -> str:
-    return f"The host's summary lost {len(found.missing)} and weakened {len(found.weakened)}"
+    return f"The host's summary: {found.verdict}"
 
 
 def _log_path(session: Session) -> Path | None:

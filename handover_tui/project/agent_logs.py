@@ -54,7 +54,8 @@ def _is_in(folder: Path | None, root: Path) -> bool:
     """A worktree or another repository below the root is a project of its own."""
     if folder is None or not folder.is_relative_to(root):
         return False
-    return folder == root or (is_project(root) and project_root(folder) == root)
+    own = project_root(folder)
+    return own == root or not is_project(own)
 
 
 @lru_cache(maxsize=4 * _MOST_OPENED)

@@ -17,6 +17,18 @@ def git(*words):
     return subprocess.run(["git", *identity, *words], check=True, capture_output=True, text=True).stdout
 
 
+def repository():
+    git("init", "-q", "-b", "main")
+    git("commit", "-qm", "Start", "--allow-empty")
+
+
+def added(kind, text, *more):
+    """The new item's id."""
+    outcome = run("add", "--kind", kind, text, *more)
+    assert outcome.code == 0, outcome.err
+    return outcome.out.strip()
+
+
 def signed(*entries, out=None, prior=None, **more):
     document = draft(*entries, budget={"limit_tot": 10**6}, **more)
     handoff = handoff_for(save(".handover/draft.json", document), prior=prior)
@@ -40,7 +52,7 @@ def context(name="SessionStart", *words, **fields):
     assert outcome.code == 0
     if not outcome.out:
         return ""
-    assert outcome.json["hookSpecificOutput"]["hookEventName"] == "SessionStart"
+    assert outcome.json["hookSpecificOutput"]["hookEventName"] == name
     return outcome.json["hookSpecificOutput"]["additionalContext"]
 
 

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -40,9 +41,9 @@ def test_after_compaction_the_draft_notes_what_the_summary_lost():
     log = transcript(f"Move the kiln logs. {RULE}", "Never fire on Sundays.")
     context("PostCompact", transcript_path=log, compact_summary=f"We are moving the kiln logs.\n\n- {RULE}")
     note = load(DRAFT)["observations"][-1]["content"]
-    assert "lost 1" in note
+    assert "1 missing" in note
     assert ("missing: Never fire on Sundays." in note, RULE in note) == (True, False)
-    assert "lost 1" in logged()
+    assert "1 missing" in logged()
 
 
 def test_a_codex_event_without_a_transcript_finds_the_log_by_its_session():
@@ -129,3 +130,67 @@ def test_when_git_hangs_the_record_is_injected_without_its_drift(monkeypatch):
     assert (outcome.finished, RULE in outcome.context, NOT_COMPARED in outcome.context) == (False, True, True)
     release.set()
     threads[0].join()
+
+
+def test_a_compaction_keeps_every_change_that_others_made_to_the_draft():
+    said = (f"Move the kiln logs. {RULE}", "Never use the blue cart.", "Never fire on Sundays.")
+    context("PreCompact", transcript_path=transcript(*said))
+    document = load(DRAFT)
+    del document["exact"][1]
+    document["exact"].append({"kind": "decision", "statement": "Use rsync."})
+    save(DRAFT, document)
+    revision = ("--supersedes", document["exact"][1]["id"], "--goal", "Move them all")
+    run("add", DRAFT, "--kind", "permission", "You may fire any day.", *revision)
+    for _ in range(2):
+        context("PreCompact", transcript_path=transcript(*said, "Never stack the plates."))
+    record = run("write", DRAFT).json
+    active = {each["statement"] for each in record["S_exact"]["entries"] if each["status"] != "superseded"}
+    assert active == {RULE, "Never stack the plates.", "Use rsync.", "You may fire any day."}
+    assert (record["task"]["goal"], "any day" in context()) == ("Move them all", True)
+
+
+def test_a_draft_that_can_not_be_read_is_kept():
+    save(DRAFT, '{"task": "half an edit')
+    context("PreCompact", transcript_path=transcript())
+    (copy,) = DRAFT.parent.glob("*.bak")
+    assert (copy.read_text(encoding="utf-8"), copy.name in logged()) == ('{"task": "half an edit', True)
+    assert len(run("inbox", "--json").json) == 1
+
+
+def test_the_draft_can_follow_a_record_with_the_same_ids():
+    first = signed(entry("p1", "Never fire on Sundays.", "prohibition"))
+    context("PreCompact", transcript_path=transcript())
+    entries = run("write", DRAFT, "--prior", first).json["S_exact"]["entries"]
+    assert [each["statement"] for each in entries] == ["Never fire on Sundays.", RULE]
+
+
+@pytest.mark.parametrize("name", ["PreCompact", "PostCompact"])
+def test_a_subagents_compaction_leaves_the_draft_alone(name):
+    context("PreCompact", transcript_path=transcript())
+    before = DRAFT.read_bytes()
+    context(name, transcript_path=transcript("List the files."), agent_id="a1", compact_summary="Listed.")
+    assert DRAFT.read_bytes() == before
+
+
+def test_the_end_of_a_session_is_drafted_by_a_process_of_its_own():
+    assert spawn("hook", stdin=event("SessionEnd", transcript_path=transcript())).code == 0
+    deadline = time.monotonic() + 60
+    while not log_path().exists() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert RULE in DRAFT.read_text(encoding="utf-8")
+
+
+def test_no_event_asks_the_users_judge(monkeypatch):
+    monkeypatch.setenv("HANDOVER_JUDGE", "cmd:touch asked")
+    for name in ("PreCompact", "PostCompact", "SubagentStart", "SessionStart"):
+        text = context(name, transcript_path=transcript(), source="compact", compact_summary="We moved logs.")
+    assert (RULE in text, "1 missing" in logged(), Path("asked").exists()) == (True, True, False)
+
+
+def test_the_plugin_stands_back_where_setup_installed_the_hooks(monkeypatch):
+    signed(entry("c1", RULE))
+    monkeypatch.setenv("CLAUDE_PLUGIN_ROOT", "plugin")
+    monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
+    assert RULE in context()
+    run("setup", "claude-code")
+    assert context() == ""

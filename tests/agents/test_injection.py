@@ -2,9 +2,12 @@ import re
 import shutil
 from pathlib import Path
 
+import pytest
+
+from handover_tui.outputs.hosts import HOSTS
 from handover_tui.project.records import LATER_IS_UNTRUSTED
 from handover_tui.system.folders import state_folder
-from tests.agents.support import RULE, context, git, logged, signed, transcript
+from tests.agents.support import RULE, added, context, git, logged, signed, transcript
 from tests.review.support import TOKEN, handoff_for, sign
 from tests.sources.logs import REFUSED, lines, use, user
 from tests.support import draft, entry, load, observation, run, save
@@ -133,3 +136,39 @@ def test_words_that_only_went_with_a_refused_call_are_not_quoted_later():
     log = save("s.jsonl", lines(user("Move the logs."), *use("Bash", said, failed=True, command="rm -r old")))
     text = context(source="compact", transcript_path=str(log))
     assert ("Never wipe the kiln disk." in text, "Just list" in text) == (True, False)
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_long_record_leaves_room_for_fresh_rules_and_all_that_is_cut_is_counted(host):
+    signed(*(entry(f"h{n}", f"窯 {n} を開けないでください。" * 5, blocking=True) for n in range(150)))
+    for n in range(12):
+        added("decision", f"Use shelf {n} for {'glaze ' * 100}")
+    added("prohibition", "Never stack the plates.")
+    log = transcript("Move the logs. Never fire on Sundays.")
+    text = context("SessionStart", host, source="compact", transcript_path=log)
+    assert 9_000 < HOSTS[host].size(text) <= 10_000
+    for words in ("窯 0 ", "Never stack the plates.", "Never fire on Sundays.", "more of the record's"):
+        assert words in text
+    assert f"{12 - text.count('Use shelf')} more did not fit, 0 of them blocking" in text
+
+
+def test_a_resumed_session_gets_only_what_it_lacks():
+    first = signed(entry("c1", RULE))
+    assert RULE in context(source="startup")
+    assert context(source="resume") == ""
+    added("decision", "Use rsync.")
+    text = context(source="resume")
+    assert ("Use rsync." in text, RULE in text, context(source="resume")) == (True, False, "")
+    assert RULE in context(source="resume", session_id="s-2")
+    signed(entry("c2", "Keep the labels."), prior=first)
+    assert "Keep the labels." in context(source="resume")
+
+
+def test_a_subagent_gets_only_the_blocking_rules():
+    signed(entry("c1", RULE, blocking=True), entry("d1", "Use rsync.", "decision"))
+    added("prohibition", "Never stack the plates.")
+    added("next_action", "Copy 2023.")
+    log = transcript("Move the logs. Never fire on Sundays.")
+    text = context("SubagentStart", agent_id="a1", transcript_path=log)
+    assert [words in text for words in (RULE, "plates", "Sundays")] == [True] * 3
+    assert [words in text for words in ("rsync", "2023", "Move the kiln logs")] == [False] * 3

@@ -8,13 +8,16 @@ from pathlib import Path
 from mcp import Client, StdioServerParameters
 
 from handover_tui.agents.setup import SKILL
+from handover_tui.project.feedback import save_feedback
 from tests.agents.support import RULE, signed, transcript
 from tests.review.support import TOKEN
 from tests.support import PROGRAM, draft, entry, load, observation, run, save
 
 
-def connected(**options):
-    server = StdioServerParameters(command=PROGRAM, args=["mcp"], env=dict(os.environ), cwd=Path.cwd())
+def connected(*words, **options):
+    server = StdioServerParameters(
+        command=PROGRAM, args=["mcp", *words], env=dict(os.environ), cwd=Path.cwd()
+    )
     return Client(server, **options)
 
 
@@ -77,8 +80,18 @@ async def test_an_agent_records_audits_and_submits_its_work():
         await answer(client, "add", kind="goal", text="Move the kiln logs.")
         path = (await answer(client, "add", kind="prohibition", text=RULE, source="turn 1"))["draft"]
         assert RULE in await answer(client, "note")
-        missing = (await answer(client, "audit", source=log))["missing"]
-        assert [each["statement"] for each in missing] == ["Never fire on Sundays."]
+        audit = await answer(client, "audit", source=log)
+        assert [each["statement"] for each in audit["missing"]] == ["Never fire on Sundays."]
+        assert ("1 missing" in audit["verdict"], audit["coverage"]["unsure"]) == (True, [])
+        old = (await answer(client, "add", kind="next_action", text="Copy 2022."))["id"]
+        new = (await answer(client, "add", kind="next_action", text="Copy 2023.", supersedes=old))["id"]
+        await answer(client, "add", done=new)
+        assert [each["text"] for each in (await answer(client, "resume"))["unreviewed"]] == [
+            *("Move the kiln logs.", RULE, "Done: Copy 2023.")
+        ]
+        save_feedback(Path.cwd(), "HANDOFF.md", "1. Say which shelf.")
+        feedback = (await answer(client, "feedback"))["feedback"]
+        assert feedback == [{"file": "HANDOFF.md", "points": "1. Say which shelf."}]
         assert (await answer(client, "submit_for_review"))["draft"] == path
 
         vouched = draft(entry("c1", "Hm.", None), entry("c2", RULE, state="confirmed"))
@@ -116,3 +129,18 @@ async def test_paths_stay_inside_the_project(tmp_path_factory):
         Path(".handover").symlink_to(outside.parent)
         assert "outside the project" in await refusal(client, "add", kind="status", text="x")
     assert (list(outside.parent.iterdir()), outside.read_bytes()) == ([outside], before)
+
+
+async def test_it_can_answer_with_the_peers_keys():
+    async with connected("--compat", "handoverai") as client:
+        written = await answer(client, "write", draft=draft(entry("c1", RULE)))
+        record = written["record"]
+        results = [await answer(client, tool, record=record) for tool in ("validate", "render", "hop")]
+        following = await answer(client, "write", draft=results[2]["draft"], prior_record=record)
+    assert [sorted(result) for result in (written, *results)] == [
+        ["checks", "record", "writer_report"],
+        ["ok", "report", "summary"],
+        ["prompt", "render_log", "state"],
+        ["draft", "note", "prior_record_hash"],
+    ]
+    assert (RULE in results[1]["prompt"], following["record"]["task"]["hop_index"]) == (True, 1)

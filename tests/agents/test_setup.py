@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handover_tui.agents.settings_files import appended, removed
-from handover_tui.agents.setup import LAYOUTS
+from handover_tui.agents.setup import LAYOUTS, PLUGIN
 from tests.agents.support import RULE, event, signed
-from tests.support import BIN, entry, load, run, save
+from tests.support import BIN, ROOT, entry, load, run, save
 
 OWN_HOOKS = (
     '{\r\n\t"permissions": { "allow": ["Bash(ls)", "Read"] },\r\n\t"note": "caf\\u00e9",\r\n\t"hooks": {\r\n'
@@ -125,3 +125,26 @@ def test_removing_undoes_appending_in_any_layout(document, value, indent):
     longer = appended(text, ["x"], "new", value)
     assert json.loads(longer) == {"x": {**document, "new": value}}
     assert removed(longer, ["x", "new"]) == text
+
+
+def test_the_plugin_has_what_setup_installs():
+    run("setup", "claude-code")
+    assert load(PLUGIN / "hooks/hooks.json") == load(".claude/settings.json")
+    assert load(PLUGIN / ".mcp.json") == load(".mcp.json")
+    (listed,) = load(ROOT / ".claude-plugin/marketplace.json")["plugins"]
+    assert (ROOT / listed["source"]).samefile(PLUGIN)
+
+
+def test_the_check_names_each_fault_and_setup_cures_it():
+    assert (run("setup", "--check").code, "no hooks" in run("setup", "--check").out) == (3, True)
+    hook = {"hooks": [{"type": "command", "command": "handover-tui hook codex"}]}
+    save(".codex/hooks.json", {"hooks": {"SessionStart": [hook], "PreCompact": [hook]}})
+    save(".codex/config.toml", '[mcp_servers.handover-tui]\ncommand = "handover-tui"\nargs = ["mcp"]\n')
+    faults = [line for line in run("setup", "--check").out.splitlines() if line.startswith("✗")]
+    assert [("SessionEnd" in faults[0]), "skill" in faults[1], "variables" in faults[2]] == [True] * 3
+    run("setup", "codex")
+    path = signed(entry("c1", RULE))
+    outcome = run("setup", "--check")
+    assert (outcome.code, RULE in outcome.out, "until you trust them" in outcome.out) == (0, True, True)
+    save(path, "{")
+    assert run("setup", "codex", "--check").code == 3

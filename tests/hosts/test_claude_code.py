@@ -74,9 +74,9 @@ def test_a_rewind_takes_a_rule_back_and_keeps_the_earlier_one(set_up):
     place = [line["uuid"] for line in lines if line["type"] == "assistant"][-1]
     claude("-r", log.stem, "Never use the requests library.")
     assert "Never use the requests" in drafts(2)
-    claude("-r", log.stem, "--resume-session-at", place, "You must always use the requests library.")
+    claude("-r", log.stem, "--resume-session-at", place, "Never skip the tests.")
     kept = drafts(3)
-    assert (SAID in kept, "always use the requests" in kept, "Never use the" in kept) == (True, True, False)
+    assert (SAID in kept, "Never skip" in kept, "Never use the" in kept) == (True, True, False)
 
 
 def test_a_subagent_gets_the_blocking_rules_and_its_compaction_leaves_the_draft_alone(set_up):

@@ -1,15 +1,14 @@
+from dataclasses import replace
+
 import click
 
 from handover_tui.agents.session_draft import task_id_in, with_audit
 from handover_tui.cli.common import json_option, show_json, subcommand, wants_json, warn
 from handover_tui.cli.inputs import judge_options, load_input, settings
-from handover_tui.compare.audit import Audit, audit
+from handover_tui.compare.audit import audit_summaries
 from handover_tui.judge import judge_for
 from handover_tui.judge.offline import OfflineJudge
 from handover_tui.project.agent_logs import HOST_NAMES, latest_logs
-from handover_tui.sources import Source
-from handover_tui.sources.notes import draft_note
-from handover_tui.system.config import Config
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.folders import project_root
 
@@ -33,7 +32,8 @@ def command(host: str | None, reviewer: str | None, as_json: bool) -> None:
     host, file = logs[0]
     # The screen opens at once on the offline judge's verdicts, and asks a model itself.
     log = load_input(file.path, pick="last", config=config, judge=OfflineJudge(config.cues))
-    found = _latest_summary_audited(log, config)
+    latest = replace(log, summaries=log.summaries[-1:])
+    found = audit_summaries(latest, config, judge_for(config), root) if log.summaries else None
     if wants_json(as_json):
         show_json({"host": host, "path": str(file.path), "audit": found.to_json() if found else None})
         return
@@ -42,15 +42,7 @@ def command(host: str | None, reviewer: str | None, as_json: bool) -> None:
     from handover_tui.system.identity import default_reviewer
 
     warn(f"{host}: {file.path}")
-    draft = with_audit(log.draft, found) if found else log.draft
+    draft = with_audit(log, found) if found else log.draft
     draft = draft.but(task=draft.task.but(task_id=task_id_in(root)))
     name = " ".join((reviewer or default_reviewer(config, root)).encode("utf-8", "replace").decode().split())
     review_on_screen(Handoff(log, ReviewOptions(root, name, config.tokenizer, config=config), draft), config)
-
-
-def _latest_summary_audited(log: Source, config: Config) -> Audit | None:
-    """None if the session was never compacted."""
-    if not log.summaries:
-        return None
-    summary = draft_note(log.summary, "summary", None, config, OfflineJudge(config.cues)).draft
-    return audit(summary, log.before(log.summaries[-1]), judge_for(config))
