@@ -9,7 +9,8 @@ that talk shares with written notes.
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
+from functools import lru_cache
+from itertools import groupby, islice
 from typing import cast
 
 from handover_tui.judge.offline.cues import (
@@ -214,7 +215,10 @@ def _message(
     verdicts = [_said(each, cues) if _is_typed(each) else _pasted(each, turn[-1].end) for each in turn]
     if not _binds(verdicts[0]) and len(typed.split()) <= _TERSE:
         verdicts[0] = _settlement(turn[0]) or verdicts[0]
-    verdicts = [_in_its_list(turn, at, verdict, start) for at, verdict in enumerate(verdicts)]
+    positions: dict[str, int] = {}
+    for at, passage in enumerate(turn):
+        verdicts[at] = _in_its_list(turn, at, verdicts[at], positions.get(passage.lead_in))
+        positions[passage.text] = start + at
     if turn[0].said_as == "message" and (at := _request_in(turn, verdicts, sets_task)) is not None:
         verdicts[at] = Verdict("goal", _CLEAR if sets_task else _STATED, why="a request")
     return verdicts
@@ -253,7 +257,7 @@ def _asks_for_work(text: str) -> bool:
     return bool(_ASKING(text) or _WANTING(text) or (not is_question(text) and command_verb(text)))
 
 
-def _in_its_list(turn: list[Passage], at: int, verdict: Verdict, start: int) -> Verdict:
+def _in_its_list(turn: list[Passage], at: int, verdict: Verdict, lead_in: int | None) -> Verdict:
     """A list's lead-in may make rules of its items, or negate them, and then they take it along."""
     passage = turn[at]
     if passage.form == "heading" or _RULES_FOLLOW(passage.text):
@@ -267,12 +271,12 @@ def _in_its_list(turn: list[Passage], at: int, verdict: Verdict, start: int) -> 
         if not _is_typed(passage):
             return Verdict("constraint", _UNSURE, why="in a list of rules, in text that may have been pasted")
         return Verdict("constraint", _HARD, why="in a list of rules", blocking=True)
-    if _is_typed(passage) and (rule := _lead_in_rule(passage.lead_in)):
-        lead_in = next((back for back in range(at - 1, -1, -1) if turn[back].text == passage.lead_in), None)
-        return verdict if lead_in is None else replace(rule, context=(start + lead_in,))
+    if lead_in is not None and _is_typed(passage) and (rule := _lead_in_rule(passage.lead_in)):
+        return replace(rule, context=(lead_in,))
     return verdict
 
 
+@lru_cache(maxsize=16)
 def _lead_in_rule(text: str) -> Verdict | None:
     verdict = _sentence(f"{text.rstrip(':*_ ')} these") if text and leads_in(text) else _BACKGROUND
     return verdict if verdict.blocking else None
@@ -406,7 +410,9 @@ def _end_lifted_rules(passages: Sequence[Passage], verdicts: list[Verdict]) -> N
         if rules and not is_question(text) and _RETRACTION(text):
             said = set(terms(text))
             ended += [
-                rules[about] for about in list(rules)[-200:] if len(about & said) >= max(1, 0.66 * len(about))
+                rules[about]
+                for about in islice(reversed(rules), 200)
+                if len(about & said) >= max(1, 0.66 * len(about))
             ]
         if is_rule:
             about = frozenset(terms(text))
@@ -430,7 +436,7 @@ def _released(holds: dict[int, set[str]], passages: Sequence[Passage], order: Pa
     if _is_negated(order.text) or (is_question(order.text) and not _ASKING(order.text)):
         return
     ordered, said = set(terms(" ".join(_ORDERED_ACTION.findall(order.text)))), set(terms(order.text))
-    for at in list(holds)[-50:]:
+    for at in list(islice(reversed(holds), 50)):
         held = passages[at].text
         # "Don't push to main yet" is not lifted by "push the branch".
         clause = held[: hold.start()] if (hold := _HOLD.search(held)) and hold.start() else held
@@ -446,20 +452,20 @@ def _released(holds: dict[int, set[str]], passages: Sequence[Passage], order: Pa
 def _end_past_requests(passages: Sequence[Passage], verdicts: list[Verdict]) -> None:
     """A request is over when the agent reports it done or the human moves on, and so is an order for that step."""
     current: list[int] = []
+    answered = 0  # How many of them the agent has replied to. A request typed before that only adds to them.
     for at, (passage, verdict) in enumerate(zip(passages, verdicts, strict=True)):
-        if passage.speaker == "human":
-            if verdict.label == "goal":
-                earlier = [each for each in current if passages[each].block != passage.block]
-                # Typed while the agent worked, it adds to the request before it.
-                if any(_is_remark(each) for each in passages[earlier[-1] if earlier else at : at]):
-                    _end(verdicts, earlier)
-                    current = current[len(earlier) :]
-                current.append(at)
-            elif verdict.label != "background" and _ONE_STEP(passage.text):
-                current.append(at)
-        elif current and _reports_done(passages, at):
-            _end(verdicts, current)
-            current = []
+        if passage.speaker == "human" and verdict.label == "goal":
+            _end(verdicts, current[:answered])
+            del current[:answered]
+            current.append(at)
+            answered = 0
+        elif passage.speaker == "human" and verdict.label != "background" and _ONE_STEP(passage.text):
+            current.append(at)
+        elif _is_remark(passage):
+            if current and _reports_done(passages, at):
+                _end(verdicts, current)
+                current = []
+            answered = len(current)
     # After so many messages on other things, a request that came in passing no longer says what the work is.
     spoken = sorted({passage.block for passage in passages if passage.speaker == "human"})
     for at, verdict in enumerate(verdicts):

@@ -127,10 +127,10 @@ class _Builder:
 
     def _current_request(self) -> _Pick | None:
         """The latest that is open. One that is not yet begun is Next, if another can be the goal."""
-        waiting = self._unanswered()
+        waiting = {turn.ref for turn in self._unanswered()}
         typed = [pick for pick in self.requests if pick.turn.speaker == "human"]
         still_open = [pick for pick in typed if pick.verdict.holds]
-        begun = [pick for pick in still_open if pick.turn not in waiting]
+        begun = [pick for pick in still_open if pick.turn.ref not in waiting]
         summarised = [pick for pick in self.requests if pick.turn.kind == "summary" and pick.verdict.holds]
         return next(reversed(begun or still_open or summarised[:1] or typed or self.requests), None)
 
