@@ -34,5 +34,8 @@ def review_on_screen(handoff: Handoff, config: Config) -> None:
 def report_export(exported: "Exported") -> None:
     from handover_tui.outputs.outline import review_line
 
-    paths = (f"{name:<7} {shown_path(path)}" for name, path in exported.paths._asdict().items())
+    for notice in exported.notices:
+        warn(notice)
+    files = {**exported.paths._asdict(), "desk": exported.desk_body}
+    paths = (f"{name:<7} {shown_path(path)}" for name, path in files.items() if path)
     show("\n".join([exported.note, "", review_line(exported.record), *paths]))

@@ -14,6 +14,7 @@ from handover_tui.outputs.prompt import (
     quoted,
     render_prompt,
     section_text,
+    without_secrets,
 )
 from handover_tui.record.model import Record
 from handover_tui.record.reading import CheckedRecord
@@ -42,7 +43,13 @@ def fitted_prompt(
     for text in (f"{prompt}\nThis record is in {place}.\n", prompt):
         if host.size(text) <= limit:
             return text
-    return _Abridgement(checked, host, place, drift).within(limit)
+    room = limit
+    while True:
+        text = without_secrets(_Abridgement(checked, host, place, drift).within(room), checked.record)
+        # What stands in for a secret may be longer than it.
+        if (excess := host.size(text) - limit) <= 0 or room <= 0:
+            return text
+        room -= max(excess, 50)
 
 
 class _Abridgement:

@@ -6,6 +6,8 @@ from handover_tui.outputs.outline import CarriedNote, Line, Section
 from handover_tui.outputs.prompt import note_text
 from handover_tui.record.model import Record
 from handover_tui.record.reading import CheckedRecord
+from handover_tui.record.redaction import cleared
+from handover_tui.record.transforms import waivers_of
 from handover_tui.record.vocabulary import SIGN_OFF_OP
 from handover_tui.stats.model import Presentation
 from handover_tui.text.display import visible
@@ -26,7 +28,7 @@ def render_markdown(
     ]
     if note:
         parts.append(note_text(note.text))
-    return "\n\n".join([*parts, _about(record)]) + "\n"
+    return cleared("\n\n".join([*parts, _about(record)]) + "\n", waivers_of(record))
 
 
 def _section(section: Section) -> str:

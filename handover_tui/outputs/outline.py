@@ -161,10 +161,10 @@ def review_line(record: Record) -> str:
     )
 
 
-def task_fields(record: Record, note: "CarriedNote | None" = None) -> list[tuple[str, str]]:
+def task_fields(record: Record, note: CarriedNote) -> list[tuple[str, str]]:
     task, scope = record.task, record.environment_scope
     optional = [
-        ("Done when", "" if note and note.says(None, task.scoring_rule) else task.scoring_rule),
+        ("Done when", "" if note.says(None, task.scoring_rule) else task.scoring_rule),
         ("Answer as", "" if task.target_form == "text" else task.target_form),
         ("Later input", task.later_input_law.description),
         ("Environment", "" if scope.stable else "not stable, so check each observation's validity"),
@@ -188,13 +188,12 @@ def binding_entries(record: Record) -> list[Entry]:
 
 def sections(
     checked: CheckedRecord,
-    note: "CarriedNote | None" = None,
+    note: CarriedNote,
     presentation: Presentation | None = None,
     with_external: bool = False,
 ) -> list[Section]:
     """All but the note. Of what the note says, only the blocking rules are said here too."""
     record = checked.record
-    note = CarriedNote(checked) if note is None else note
     inline = [item for item in record.S_residual.inline if not _is_in(note, item, item.content)]
     is_first_layout = outside_note(record) is None
     steps = [] if is_first_layout else [item for item in inline if item.role == "next_action"]

@@ -11,9 +11,13 @@ from collections.abc import Sequence
 from handover_tui.outputs import outline
 from handover_tui.outputs.escaping import fence_for
 from handover_tui.outputs.outline import CarriedNote, Line, Section
+from handover_tui.record.model import Record
 from handover_tui.record.reading import CheckedRecord
+from handover_tui.record.redaction import waiver_key
+from handover_tui.record.transforms import waivers_of
 from handover_tui.stats.model import Presentation
 from handover_tui.text.display import visible
+from handover_tui.text.secrets import find_secrets, redact
 
 CONTINUED = "  | "
 FENCE = "```"
@@ -48,7 +52,15 @@ def render_prompt(
         parts.append(note_text(note.text))
     if later_input:
         parts.append(f"{LATER_INPUT}\n{visible(later_input)}")
-    return "\n\n".join(parts) + "\n"
+    return without_secrets("\n\n".join(parts) + "\n", record)
+
+
+def without_secrets(text: str, record: Record) -> str:
+    """An output, searched once more: an old record, the drift or the later input may hold a secret."""
+    waivers = waivers_of(record)
+    found = find_secrets(text.replace(f"\n{CONTINUED}", "\n"))
+    secrets = [secret for secret in found if waiver_key(secret) not in waivers]
+    return redact(text, secrets) if secrets else text
 
 
 def section_text(section: Section) -> str:

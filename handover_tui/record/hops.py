@@ -6,7 +6,7 @@ from handover_tui.record import transforms
 from handover_tui.record.draft import Draft, DraftEntry, DraftObservation, IdMaker, ReviewLog, with_ids
 from handover_tui.record.reading import CheckedRecord, reopen
 from handover_tui.record.redaction import locate_secrets, waiver_key
-from handover_tui.record.vocabulary import FRESH_START_OP
+from handover_tui.record.vocabulary import FRESH_START_OP, NOTE
 from handover_tui.record.writer import prepared
 from handover_tui.system.errors import HandoverError
 
@@ -58,6 +58,10 @@ def continuing(draft: Draft, prior: CheckedRecord, restated: Mapping[str, DraftE
     # A draft that `hop` made has had the offer: what it lacks was removed on purpose.
     offered = draft.prior_record_hash is not None and "review" in draft.model_fields_set
     unsorted, evidence = ([], []) if offered else _carried(base, draft)
+    if any(item.role == NOTE for item in draft.observations):
+        # The new note takes the old one's place, and says itself what is still unresolved.
+        said = {item.text for item in reopen(prior).observations if item.in_note}
+        evidence = [item for item in evidence if item.text not in said]
     merged = draft.but(
         task=draft.task.but(hop_index=base.task.hop_index),
         exact=[*inherited.values(), *unsorted, *new],

@@ -164,6 +164,8 @@ def write(
     problems = _secret_problems(draft, redact)
     if redact:
         draft = redacted(draft)
+        # Taking one secret out can bring the parts of another together.
+        problems = problems or _secret_problems(draft, redact=False, cure="remove it by hand")
     if not allow_empty and is_empty(draft):
         problems.append("the draft has no entries, observations or statistics; add some, or --allow-empty")
     if not keep_unsorted and (unsorted := [entry for entry in draft.exact if entry.is_unsorted]):
@@ -184,7 +186,7 @@ def is_empty(draft: Draft) -> bool:
     return not (draft.exact or draft.observations or draft.gaussian or draft.cell or draft.blocks)
 
 
-def _secret_problems(draft: Draft, redact: bool) -> list[str]:
+def _secret_problems(draft: Draft, redact: bool, cure: str = "remove it, or pass --redact") -> list[str]:
     """Redacting an inherited entry would change it without a revision, and leave the secret in the chain."""
     inherited = [entry for entry in draft.exact if entry.state == "inherited"]
     found = locate_secrets(draft.with_items([*inherited]) if redact else draft)
@@ -196,7 +198,7 @@ def _secret_problems(draft: Draft, redact: bool) -> list[str]:
         if place in history:
             problems.append(f"{opening}, and is inherited; start a new chain with --fresh-start --redact")
         elif not redact:
-            problems.append(f"{opening}; remove it, or pass --redact")
+            problems.append(f"{opening}; {cure}")
         if len(problems) == 5:
             break
     return problems

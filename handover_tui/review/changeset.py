@@ -62,6 +62,11 @@ class Changeset:
         name = self._name_of(item) if isinstance(item, int) else item.id or ""
         self._lossy.setdefault(change, []).append(name)
 
+    def set_goal(self, goal: str) -> None:
+        """A short form of the old goal goes with it."""
+        self.header = self.header.but(task=self.header.task.but(goal=goal))
+        self.set_facts(goal_why="", goal_note=None)
+
     def current(self, key: int) -> Item | None:
         return self._items[key] if key in self._items else self.review.items.get(key)
 

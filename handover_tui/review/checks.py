@@ -370,7 +370,7 @@ def _gaps(review: Review) -> Iterator[Finding]:
             keys,
             advice,
         )
-    if not flagged["next_action"]:
+    if not _has_next_step(review):
         advice = "The next reader needs one specific step to start with."
         yield Finding(
             "no_next_action", "amber", "no next action", "add", (), advice, "no next action", "next_action"
@@ -404,6 +404,12 @@ def _gaps(review: Review) -> Iterator[Finding]:
         )
 
 
+def _has_next_step(review: Review) -> bool:
+    """In a support case, the customer's request says what to do next."""
+    case = review.header.review.support
+    return bool(review.index.flagged["next_action"] or (case and case.request))
+
+
 def _continuity(review: Review) -> Iterator[Finding]:
     """Could a successor go on with the predecessor offline?"""
 
@@ -416,7 +422,7 @@ def _continuity(review: Review) -> Iterator[Finding]:
         ("evidence", has("evidence"), "artefact"),
         ("current state", has("state"), "status"),
         ("completion criteria", criteria, ""),
-        ("next step", has("next_action"), "next_action"),
+        ("next step", _has_next_step(review), "next_action"),
     )
     advice = "Can the successor go on alone? " + "  ".join(
         f"{'✓' if given else '✗'} {name}" for name, given, _ in needs

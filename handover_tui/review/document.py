@@ -1,7 +1,7 @@
 """The source as the reviewer reads it: each passage's mark, what still waits, and edits by passage."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from handover_tui.record.draft import DraftEntry, DraftObservation, DraftSource, Item, Judged
 from handover_tui.record.vocabulary import BACKGROUND
@@ -11,6 +11,9 @@ from handover_tui.review.session import Edit, Review
 from handover_tui.review.source_text import SourceText, holds
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import counted
+
+if TYPE_CHECKING:
+    from handover_tui.outputs.note_items import Heading
 
 MarkState = Literal["plain", "unsure", "suggested", "confirmed", "inherited", "unsorted", "deleted"]
 
@@ -80,7 +83,7 @@ class Document:
         return mark._replace(by=verdict.by, why=verdict.why if verdict.label == BACKGROUND else "")
 
     def _key_at(self, position: int) -> int | None:
-        return next(iter(self._review.index.by_passage.get(position, ())), None)
+        return max(self._review.index.by_passage.get(position, ()), default=None)
 
     def _task_field(self, position: int) -> str | None:
         """`goal` or `done_when`, if that field of the task has this passage's words."""
@@ -222,10 +225,28 @@ class Document:
 
     def _as_goal(self, changes: Changeset, chosen: list[int]) -> Edit:
         worded = [at for at in chosen if self.passages[at].form != "heading"] or chosen
-        task = changes.header.task.but(goal=" ".join(map(changes.words, worded)))
-        changes.header = changes.header.but(task=task)
-        changes.set_facts(goal_why="")
+        changes.set_goal(" ".join(map(changes.words, worded)))
         return changes.edit("make this the goal")
+
+    def put_under(self, positions: Iterable[int], heading: "Heading", reason: str = "") -> Edit:
+        """Quote passages of a chat under a heading of the escalation note."""
+        from handover_tui.outputs.note_items import Heading
+        from handover_tui.sources.support import item_under
+
+        review, changes = self._review, Changeset(self._review, reason)
+        chosen = self._chosen(positions)
+        if heading == Heading.GOAL:
+            return self._as_goal(changes, chosen)
+        changes.restore_passages(chosen)
+        changes.set_dismissed(chosen, False)
+        # An item that has these words among others stays: its line says more than they do.
+        keys = [key for key in changes.keys_at(chosen) if set(review.items[key].passages) <= set(chosen)]
+        for key in keys:
+            changes.replace(key, None)
+        item = item_under(heading, chosen, self.passages, review.index.ids)
+        item = item.but(note=edits.pinned(None))
+        changes.add(item.but(state="confirmed") if isinstance(item, DraftEntry) else item, keep_id=True)
+        return changes.edit(f"put {_named(chosen)} under {heading}")
 
     def _take_apart(self, changes: Changeset, chosen: list[int]) -> tuple[list[int], list[int]]:
         """The items that are chosen whole, and the other passages, which leave any item that they are in."""

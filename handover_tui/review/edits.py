@@ -1,7 +1,7 @@
 """The edits that a reviewer can make. Each function returns an `Edit`, for `Review.apply`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic import ValidationError
 
@@ -15,6 +15,7 @@ from handover_tui.record.draft import (
     NoteChoice,
 )
 from handover_tui.record.redaction import without_secrets
+from handover_tui.record.transforms import choice_key_of
 from handover_tui.record.vocabulary import (
     BACKGROUND,
     HANDOFF_ROLES,
@@ -35,6 +36,9 @@ from handover_tui.text.models import describe
 from handover_tui.text.secrets import Replacer, Secret, redactor
 
 # What an item is, and where it goes.
+
+if TYPE_CHECKING:
+    from handover_tui.outputs.note_items import Heading, NoteItem
 
 PROMISE = "promise"
 UNRESOLVED_ERROR = "unresolved_error"
@@ -335,6 +339,30 @@ def waive(review: Review, finding_key: str, reason: str) -> Edit:
     log = review.header.review
     waivers = {**log.waivers, finding_key: " ".join(reason.split())}
     return Edit("waive a finding", {}, review.header.but(review=log.but(waivers=waivers)))
+
+
+def key_of_note_item(review: Review, item: "NoteItem") -> int | None:
+    """The item that a line of the escalation note quotes. None for the goal."""
+    return next((key for key, each in review.items.items() if choice_key_of(each) == item.key), None)
+
+
+def move_to_heading(review: Review, key: int, heading: "Heading", reason: str = "") -> Edit:
+    """Make an item one that the escalation note puts under that heading, and pin it there."""
+    from handover_tui.outputs.note_items import Heading, under_heading
+
+    changes, old = Changeset(review, reason), review.items[key]
+    if is_section(old):
+        raise HandoverError("this is a section of the note, which is handed on whole: move its passages")
+    if heading == Heading.GOAL:
+        changes.set_goal(old.text)
+    else:
+        moved = under_heading(old, heading, review.index.ids).but(in_note=old.in_note, note=pinned(old.note))
+        changes.replace(key, moved if moved.id else moved.but(id=changes.new_id(moved)))
+    return changes.edit(f"move {named(review, [key])} to {heading}")
+
+
+def pinned(choice: NoteChoice | None) -> NoteChoice:
+    return (choice or NoteChoice()).but(show="pin")
 
 
 def choose_for_note(review: Review, key: int | None, choice: NoteChoice) -> Edit:

@@ -396,7 +396,9 @@ class Handoff:
         if blockers := self.checks.blockers():
             raise HandoverError(f"can't sign off: {blockers[0].message}")
         plan = self.review.plan_at(timestamp())
-        exported = export(plan, self.chain.previous, path, self.options.store, replace=replace)
+        exported = export(
+            plan, self.chain.previous, path, self.options.store, self.options.config, replace=replace
+        )
         if self.autosave:
             self.autosave.discard()
         make_findable(self.options.root, path)

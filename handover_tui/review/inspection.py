@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from handover_tui.compare.findings import Finding
 from handover_tui.outputs.hosts import DEFAULT_HOST, Host
-from handover_tui.outputs.note import Note, build_note
+from handover_tui.outputs.note import Note, note_for
 from handover_tui.outputs.prompt import render_prompt
 from handover_tui.record.canonical import canonical
 from handover_tui.record.checks import CheckResult
@@ -77,7 +77,7 @@ class Inspection:
 
     @cached_property
     def note(self) -> Note:
-        return build_note(self.checked)
+        return note_for(self.checked, self.config)
 
     def measure(self, tokenizer: Tokenizer) -> Measures:
         checked, data = self._whole

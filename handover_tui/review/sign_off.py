@@ -5,18 +5,20 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from handover_tui.outputs.note import build_note
+from handover_tui.outputs.note import note_for
+from handover_tui.outputs.note_formats import desk_body
 from handover_tui.outputs.prompt import render_prompt
 from handover_tui.project import inbox
-from handover_tui.project.records import Destination
+from handover_tui.project.records import Destination, set_aside_signed
 from handover_tui.project.trust import remember_place, trust
 from handover_tui.record.checks import run_checks
 from handover_tui.record.model import Record
 from handover_tui.record.planner import Plan
 from handover_tui.record.reading import CheckedRecord, read_record
 from handover_tui.record.store import Store
-from handover_tui.record.transforms import sign_off_of
+from handover_tui.record.transforms import sign_off_of, support_case
 from handover_tui.record.writer import seal
+from handover_tui.system.config import Config
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.files import write_atomic
 from handover_tui.system.folders import PROJECT_FOLDER
@@ -32,9 +34,14 @@ class Exported:
     note: str
     prompt: str
     record: Record
+    desk_body: Path | None = None
+    """A support case's note in the form that the configured help desk takes."""
+    notices: tuple[str, ...] = ()
 
 
-def export(plan: Plan, previous: Record | None, path: Path, store: Path | None, *, replace: bool) -> Exported:
+def export(
+    plan: Plan, previous: Record | None, path: Path, store: Path | None, config: Config, *, replace: bool
+) -> Exported:
     paths, contents = Destination.of(path), Store.beside(path, store)
     written = seal(plan, previous)
     assembled = written.assembled
@@ -46,7 +53,12 @@ def export(plan: Plan, previous: Record | None, path: Path, store: Path | None, 
     # The bytes and the store as a reader will meet them, not the objects that they came from.
     report = run_checks(json.loads(assembled.data), contents, previous)
     checked = CheckedRecord(path.name, report, contents).require_valid(HandoverError)
-    note, prompt = build_note(checked).fitting().text, render_prompt(checked)
+    note, prompt = note_for(checked, config).fitting().text, render_prompt(checked)
+    body = desk_body(checked, config) if support_case(checked.record) else None
+    body_path = path.with_name(path.name.removesuffix(".json") + body[0]) if body else None
+    notices: list[str] = []
+    if replace:
+        set_aside_signed(path, notices.append)
     try:
         write_atomic(path, assembled.data + b"\n", replace=replace)
     except FileExistsError:
@@ -54,6 +66,8 @@ def export(plan: Plan, previous: Record | None, path: Path, store: Path | None, 
     try:
         write_atomic(paths.note, f"{note}\n".encode())
         write_atomic(paths.prompt, prompt.encode())
+        if body and body_path:
+            write_atomic(body_path, body[1].encode())
     except HandoverError:
         if not replace:  # Give the name back, so that the sign-off can be tried again.
             with contextlib.suppress(OSError):
@@ -61,7 +75,7 @@ def export(plan: Plan, previous: Record | None, path: Path, store: Path | None, 
         raise
     with contextlib.suppress(HandoverError):  # Untrusted is the safe side, and `trust` mends it.
         trust(report.payload_hash or "")
-    return Exported(paths, note, prompt, checked.record)
+    return Exported(paths, note, prompt, checked.record, body_path, tuple(notices))
 
 
 def _respect_other_signature(path: Path, record: Record) -> None:

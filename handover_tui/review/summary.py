@@ -5,7 +5,7 @@ from pathlib import Path
 
 from handover_tui.judge.offline import OfflineJudge
 from handover_tui.project.inbox import SUMMARY_AUDIT, File
-from handover_tui.record.draft import Item
+from handover_tui.record.draft import Item, SupportCase
 from handover_tui.review.handoff import Handoff, ReviewOptions
 from handover_tui.sources import SeveralConversationsError, load
 from handover_tui.system.config import Config
@@ -33,6 +33,13 @@ class Summary:
     """Why it can't be read."""
     unread: str = ""
     """Why it is not read until it is opened."""
+    unsure: int = 0
+    unseen: int = 0
+    """The passages, or a draft's suggestions, that no person has looked at."""
+    changed: int = 0
+    customer: str = ""
+    ticket: str = ""
+    request: str = ""
 
 
 def summarize(file: File, root: Path, config: Config, reviewer: str) -> Summary:
@@ -58,11 +65,16 @@ def _summary(handoff: Handoff) -> Summary:
         return masked if len(masked) <= _MOST_CHARACTERS else f"{masked[:_MOST_CHARACTERS]}…"
 
     draft = review.draft
-    entries = sorted((entry for entry in draft.exact if entry.active), key=lambda entry: not entry.blocking)
+    entries = sorted(
+        (entry for entry in draft.exact if entry.active and not entry.is_unsure),
+        key=lambda entry: not entry.blocking,
+    )
     state = (item for role in _ROLES_SHOWN for item in draft.observations if item.role == role)
     items: list[Item] = [*entries, *state]
     about = [draft.task.task_id, f"hop {draft.task.hop_index}"]
     warnings = [item.text.partition("\n")[0] for item in draft.observations if item.role == SUMMARY_AUDIT]
+    warnings += [*draft.review.warnings, *draft.review.unread]
+    case, document = draft.review.support or SupportCase(), handoff.document
     if source.record:
         from handover_tui.outputs.outline import review_line
 
@@ -79,4 +91,10 @@ def _summary(handoff: Handoff) -> Summary:
             for item in items[:_MOST_ITEMS]
         ),
         max(0, len(items) - _MOST_ITEMS),
+        unsure=review.states["unsure"],
+        unseen=document.counts.unseen if document else review.states["suggested"],
+        changed=document.counts.changed if document else 0,
+        customer=shown(case.customer),
+        ticket=shown(case.ticket),
+        request=shown(case.request),
     )

@@ -5,8 +5,10 @@ from pathlib import Path
 from hypothesis import strategies as st
 
 from handover_tui.compare.continuation import continued
+from handover_tui.outputs.outline import CarriedNote
 from handover_tui.record.draft import NoteChoice, parse_draft
 from handover_tui.record.reading import read_record
+from handover_tui.record.vocabulary import RULE_KINDS
 from handover_tui.review import edits
 from handover_tui.review.edits import Wording
 from handover_tui.review.handoff import Handoff, ReviewOptions
@@ -103,3 +105,55 @@ def perform(review, name, pick, text):
             review.apply(edit)
     except HandoverError:
         pass
+
+
+NOTE = """\
+# Kiln logs
+
+## Goal
+Move the kiln logs to the new store.
+
+## Rules
+- Never push to main.
+- The office closes at six.
+- Never delete the **raw** readings,
+  even after a copy.
+
+## Notes
+The probes report every minute. The second one drifts when it is cold. Ask Dana for the
+spare one.
+
+```sh
+make copy
+```
+
+| probe | state |
+|---|---|
+| one | fine |
+
+## Next steps
+1. Copy the logs for March.
+2. Compare the row counts.
+"""
+
+
+def note_handoff(text=NOTE, **options):
+    return handoff_for(save("HANDOFF.md", text), **options)
+
+
+def at(handoff, words):
+    """The position of the passage that has these words, as a selection."""
+    return [next(n for n, each in enumerate(handoff.document.passages) if words in each.text)]
+
+
+def act(handoff, edit, words, *more):
+    handoff.review.apply(getattr(handoff.document, edit)(at(handoff, words), *more))
+
+
+def carried(handoff):
+    """The note as the successor would get it."""
+    return CarriedNote(handoff.checks.inspect().checked).text + "\n"
+
+
+def rules(handoff):
+    return [each.statement for each in handoff.review.draft.exact if each.active and each.kind in RULE_KINDS]

@@ -45,7 +45,7 @@ def test_the_default_path_stays_in_the_project_whatever_the_task_is_called(task_
 
 
 def test_two_reviewers_cannot_both_sign_one_hop():
-    first, second = handoff_of(KEEP), handoff_of(entry("c1", "Use tabs."))
+    first, second = handoff_of(KEEP), handoff_for(save("other.json", draft(entry("c1", "Use tabs."))))
     path = sign(first).paths.record
     signed = {each: each.read_bytes() for each in path.parent.iterdir()}
     with pytest.raises(RecordExistsError):

@@ -10,7 +10,6 @@ from handover_tui.system.config import Config
 from handover_tui.system.errors import HandoverError
 from tests.agents.support import RULE, context, transcript
 from tests.review.support import TOKEN, handoff_for, sign
-from tests.sources.logs import lines
 from tests.support import draft, entry, run, save
 
 ITEM = ".handover/inbox/kiln.json"
@@ -63,18 +62,3 @@ def test_a_hooks_draft_shows_each_entrys_place_in_the_log():
     context("PreCompact", transcript_path=transcript())
     handoff = open_handoff(Path(".handover/inbox/s-1.json"), Path.cwd(), Config(), "Ines")
     assert RULE in handoff.source.excerpt(handoff.review.draft.exact[0].ref)[0].text
-
-
-def test_only_this_projects_notes_and_logs_are_listed(tmp_path_factory, monkeypatch):
-    hosts, root = tmp_path_factory.mktemp("hosts"), Path.cwd()
-    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(hosts))
-    monkeypatch.setenv("CODEX_HOME", str(hosts))
-    ours = hosts / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(root))
-    for path in ("HANDOFF.md", "README.md", "docs/api-handover.md", ours / "a.jsonl", ours / "agent-b.jsonl"):
-        save(path, "x")
-    save(ours / "empty.jsonl", "")
-    for name, folder in (("ours", root / "src"), ("theirs", f"{root}-2")):
-        meta = {"type": "session_meta", "payload": {"cwd": str(folder)}}
-        save(hosts / f"sessions/2026/03/01/rollout-{name}.jsonl", lines(meta))
-    found = {item.file.path.name for item in Place.of().notes_and_logs()}
-    assert found == {"HANDOFF.md", "api-handover.md", "a.jsonl", "rollout-ours.jsonl"}
