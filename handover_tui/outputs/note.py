@@ -455,7 +455,7 @@ def _is_within(item: NoteItem, said: str) -> bool:
         values = item.full.split()
         return all(f" {plain(value)} " in f" {said} " for value in values[1:] or values)
     words = item.words.split()
-    if item.heading in (Heading.STATUS, Heading.PROMISED) or (item.reason and len(item.reason.split()) > 1):
+    if item.heading in (Heading.STATUS, Heading.PROMISED) or item.is_call or " " in item.reason:
         return False
     return len(words) > 2 and " ".join(words[1:]) in said
 

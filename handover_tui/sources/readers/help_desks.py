@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from handover_tui.sources.readers.base import Reader, Reading, Table, identifier, string, table, tables
-from handover_tui.sources.turns import Turn
+from handover_tui.sources.readers.chat_roles import Message, in_order, with_roles
+from handover_tui.sources.readers.pasted_chat import unfolded
+from handover_tui.sources.turns import Speaker, Turn
 
-PRIVATE = "private note"
-"""As a message's `tool`: the customer did not see it."""
-_CHATWOOT_PAGE = 20
+_CHATWOOT_PAGES = {20: "earlier", 100: "later"}
+"""The latest messages, and a page asked for with `?after=`."""
+_ZENDESK_SYSTEM = -1
 _BREAK = re.compile(r"<(?:br|/p|/div|/li|/h\d|/tr)\b[^<>]*+>", re.IGNORECASE)
 _TAG = re.compile(r"</?[a-zA-Z][a-zA-Z0-9]*+(?:\s[^<>]*+|/)?>")
 _ENTITY = re.compile(r"&#?\w{1,10};")
@@ -28,21 +30,42 @@ def _zendesk_comments(document: object) -> list[Table]:
 
 
 def _zendesk_turns(document: object, reading: Reading) -> Iterator[Turn]:
-    ticket, comments = table(table(document).get("ticket")) or table(document), _zendesk_comments(document)
+    fields, comments = table(document), _zendesk_comments(document)
+    ticket = table(fields.get("ticket")) or fields
     reading.session, reading.title = identifier(ticket.get("id")), string(ticket.get("subject"))
-    # Comments have no role. Without the ticket, the requester is whoever wrote its description.
-    requester = ticket.get("requester_id") or comments[0]["author_id"]
+    if fields.get("previous_page"):
+        reading.unread.append("this is one page of the ticket's comments, and earlier ones are missing")
+    if fields.get("next_page") or table(fields.get("meta")).get("has_more"):
+        reading.unread.append("this is one page of the ticket's comments, and later ones are missing")
+    users = {identifier(user.get("id")): user for user in tables(fields.get("users"))}
+    requester = identifier(ticket.get("requester_id"))
+    messages = []
     for number, comment in enumerate(comments, 1):
+        author, private = identifier(comment["author_id"]), comment.get("public") is False
+        user = users.get(author, {})
+        role: Speaker | None = None
+        if comment["author_id"] == _ZENDESK_SYSTEM:
+            role = "machine"
+        elif user.get("role") or requester:
+            role = "human" if user.get("role") == "end-user" or author == requester else "agent"
         text = string(comment.get("body")) or plain_text(
             string(comment.get("plain_body") or comment.get("html_body"))
         )
-        ref = reading.turn(number)
-        if comment.get("public") is False:
-            yield Turn("agent", text, ref, tool=PRIVATE)
-        elif text:
-            yield Turn("human" if comment["author_id"] == requester else "agent", text, ref)
-    if table(document).get("next_page") or table(table(document).get("meta")).get("has_more"):
-        reading.notices.append("this is one page of the ticket's comments, and later ones are missing")
+        text = string(table(comment.get("data")).get("transcription_text")) or text
+        # A chat's transcript is often filed as a private comment.
+        is_transcript = table(comment.get("via")).get("channel") == "chat_transcript" or role == "machine"
+        messages.append(
+            Message(
+                string(user.get("name")) or author,
+                text,
+                reading.turn(number),
+                role,
+                private and not is_transcript,
+            )
+        )
+    messages = in_order(messages, [comment.get("created_at") for comment in comments])
+    # Comments have no role, but a ticket's first comment is as a rule its requester's.
+    return with_roles(unfolded(messages, reading), reading, first_is_customer=not fields.get("previous_page"))
 
 
 def _intercom_turns(document: Table, reading: Reading) -> Iterator[Turn]:
@@ -51,41 +74,52 @@ def _intercom_turns(document: Table, reading: Reading) -> Iterator[Turn]:
     parts = tables(table(listing).get("conversation_parts") or listing)
     total = table(listing).get("total_count")
     if type(total) is int and total > len(parts):
-        reading.notices.append(f"only {len(parts):,} of the conversation's {total:,} parts are in the file")
+        reading.unread.append(f"only {len(parts):,} of the conversation's {total:,} parts are in the file")
+    messages = []
     # The opening message is outside the parts.
     for number, part in enumerate([table(document.get("source")), *parts], 1):
-        text, ref = plain_text(string(part.get("body"))), reading.turn(number)
-        if not text or part.get("redacted"):
-            continue
-        if table(part.get("author")).get("type") in ("user", "lead", "contact"):
-            yield Turn("human", text, ref)
-        else:
-            private = string(part.get("part_type")).startswith("note")
-            yield Turn("agent", text, ref, tool=PRIVATE if private else "")
+        author, kind, ref = table(part.get("author")), string(part.get("part_type")), reading.turn(number)
+        role: Speaker = "human" if author.get("type") in ("user", "lead", "contact") else "agent"
+        if not part.get("redacted"):
+            text = plain_text(string(part.get("body")))
+            messages.append(Message(string(author.get("name")), text, ref, role, kind.startswith("note")))
+        if kind == "close":
+            messages.append(Message("", "The conversation was closed.", ref, "machine"))
+    return with_roles(unfolded(messages, reading), reading)
 
 
 def _chatwoot_messages(document: object) -> list[Table]:
     listed = table(document).get("payload") or table(document).get("messages") or document
-    return [message for message in tables(listed) if "message_type" in message]
+    return [message for message in tables(listed) if "message_type" in message and "content" in message]
 
 
 def _chatwoot_turns(document: object, reading: Reading) -> Iterator[Turn]:
-    messages = _chatwoot_messages(document)
-    reading.session = identifier(messages[0].get("conversation_id"))
-    if len(messages) == _CHATWOOT_PAGE:
-        reading.notices.append(
-            f"Chatwoot returns {_CHATWOOT_PAGE} messages at a time, so earlier ones may be missing"
+    listed, fields = _chatwoot_messages(document), table(document)
+    reading.session = identifier(listed[0].get("conversation_id"))
+    if missing := _CHATWOOT_PAGES.get(len(listed)):
+        reading.unread.append(
+            f"Chatwoot's pages hold {len(listed)} messages, so {missing} ones may be missing"
         )
-    for number, message in enumerate(messages, 1):
-        text, kind, ref = string(message.get("content")), message["message_type"], reading.turn(number)
-        if not text:
-            continue
-        if kind in (0, "incoming"):
-            yield Turn("human", text, ref)
-        elif kind in (2, "activity"):
-            yield Turn("machine", text, ref)
-        else:
-            yield Turn("agent", text, ref, tool=PRIVATE if message.get("private") else "")
+    elif len(listed) == 1 and "inbox_id" in fields:
+        reading.unread.append(
+            "a Chatwoot conversation object holds only its last message: fetch its messages"
+        )
+    messages = []
+    for number, message in enumerate(listed, 1):
+        spoken = [string(each.get("transcribed_text")) for each in tables(message.get("attachments"))]
+        text = "\n".join(filter(None, [string(message["content"]), *spoken]))
+        role: Speaker = "agent"
+        if message["message_type"] in (0, "incoming"):
+            role = "human"
+        elif message["message_type"] in (2, "activity"):
+            role = "machine"
+            # Its own words are in the account's language.
+            if table(table(message.get("content_attributes")).get("activity")).get("status") == "resolved":
+                text = "The conversation was resolved."
+        name = string(table(message.get("sender")).get("name"))
+        messages.append(Message(name, text, reading.turn(number), role, bool(message.get("private"))))
+    messages = in_order(messages, [message.get("created_at") for message in listed])
+    return with_roles(unfolded(messages, reading), reading)
 
 
 def _abcd_conversations(document: object) -> list[tuple[str, Any]]:

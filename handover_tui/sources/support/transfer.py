@@ -73,19 +73,12 @@ def confirms(claim: str, results: Sequence[Result]) -> bool:
 
 def contradiction(claim: str, results: Sequence[Result]) -> Result | None:
     """The call that did not succeed, though the claim says that what it was to do is done."""
-    for result in reversed(results[-100:]):
-        if (
-            result.changes
-            and result.outcome != "done"
-            and _is_about(claim, result)
-            and claims_done(claim, result.turn.tool)
-        ):
-            doing = action_terms(result.turn.tool)
-            if not any(
-                each.is_done and doing & action_terms(each.turn.tool) and _is_about(claim, each)
-                for each in results[-100:]
-            ):
-                return result
+    recent = [each for each in results[-100:] if each.changes and _is_about(claim, each)]
+    achieved = {term for each in recent if each.is_done for term in action_terms(each.turn.tool)}
+    for result in recent[::-1]:
+        tool = result.turn.tool
+        if not result.is_done and achieved.isdisjoint(action_terms(tool)) and claims_done(claim, tool):
+            return result
     return None
 
 
