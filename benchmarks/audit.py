@@ -63,8 +63,10 @@ def measure(cases: list[Case], folder: Path, verbose: bool) -> str:
         for layout in LAYOUTS:
             for wording, name in (("said", "false alarms, verbatim"), ("told", "false alarms, retold")):
                 found = alarms(case, layout, [rule[wording] for rule in case["rules"]], case["true"])
-                totals[name] += len(case["rules"]) + len(case["true"])
-                hits[name] += len(found)
+                unsure = sum(one.problem == "unsure" for one in found)
+                for measure, count in ((name, len(found) - unsure), (f"unsure, {name.split()[-1]}", unsure)):
+                    totals[measure] += len(case["rules"]) + len(case["true"])
+                    hits[measure] += count
                 for one in found if verbose else ():
                     print(f"  false alarm: {one.problem}: {one.text} ({one.why}) {one.now}")
             standing = {(one.problem, one.text, one.why) for one in found}

@@ -11,7 +11,15 @@ from pathlib import Path
 from handover_tui.compare.acknowledgements import Acknowledgements, keyed, wordings_in
 from handover_tui.compare.evidence import Doubt, Evidence
 from handover_tui.compare.findings import Finding, Quote, Severity, StatementProblem, judged_by, mark_of
-from handover_tui.compare.tracing import OFFLINE, Trace, difference, label_of, passages_of_draft, trace
+from handover_tui.compare.tracing import (
+    OFFLINE,
+    Trace,
+    difference,
+    in_full,
+    label_of,
+    passages_of_draft,
+    trace,
+)
 from handover_tui.judge.offline import OfflineJudge
 from handover_tui.judge.offline.claims import work_claims
 from handover_tui.judge.offline.terms import plain, terms
@@ -144,7 +152,9 @@ def audit(draft: Draft, log: Source, judge: Judge = OFFLINE, root: Path | None =
     return Auditor(log, judge, root).audit(with_ids(draft))
 
 
-def audit_summaries(log: Source, config: Config, judge: Judge, root: Path | None = None) -> Audit:
+def audit_summaries(
+    log: Source, config: Config, judge: Judge, root: Path | None = None, *, latest_only: bool = False
+) -> Audit:
     """Each compaction summary inside the log, against all that came before it."""
     from handover_tui.sources.notes import draft_note
 
@@ -153,7 +163,7 @@ def audit_summaries(log: Source, config: Config, judge: Judge, root: Path | None
             f"{log.name} holds no compaction summary: name the handoff, and give --source LOG"
         )
     audits = []
-    for number, summary in enumerate(log.summaries, 1):
+    for number, summary in list(enumerate(log.summaries, 1))[-1 if latest_only else 0 :]:
         before = log.before(summary, judge)
         if not any(turn.kind != "summary" for turn in before.turns()):
             why = "the log starts with it, and lacks what it sums up"
@@ -186,7 +196,11 @@ class Auditor:
         )
         self._human = [one for one in self._said if one.speaker == "human" and one.said_as != "summary"]
         self._speakers = {passage.ref: passage.speaker for passage in [*self._said[::-1], *self._human]}
-        owed = (entry for entry in log.draft.exact if entry.active and label_of(entry) in _NOUNS)
+        owed = (
+            in_full(entry, log.passages)
+            for entry in log.draft.exact
+            if entry.active and label_of(entry) in _NOUNS
+        )
         # Words can't find a bare "1" or "yes".
         self._owed = [one for one in owed if judge.is_model or not one.is_unsure or len(terms(one.text)) > 1]
         self._requests = list(self._other_requests()) if log.conversation else []

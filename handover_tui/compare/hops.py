@@ -93,7 +93,10 @@ class Hop:
         """The active ones."""
         if self.record:
             return [entry for entry in self.record.entries if entry.status != "superseded"]
-        return [entry for entry in self.imported.exact if entry.active] if self.imported else []
+        from handover_tui.compare.tracing import in_full
+
+        active = [entry for entry in self.imported.exact if entry.active] if self.imported else []
+        return [in_full(entry, self.passages) for entry in active] if self.text else active
 
     @property
     def failures(self) -> list[str]:

@@ -15,11 +15,13 @@ from handover_tui.judge.offline.terms import overlap, plain, terms
 from handover_tui.judge.protocol import Authority, Fate, Judge, Label, Relation, Role, Statement
 from handover_tui.record.draft import Draft, DraftEntry, Item
 from handover_tui.record.vocabulary import NOTE, Kind
+from handover_tui.text.markup import without_bold
 from handover_tui.text.passages import Passage
 from handover_tui.text.sentences import sentences
 
 OFFLINE = OfflineJudge()
 _DUPLICATE = 0.8
+_LONG = 1_000
 _LABELS: dict[str, Label] = {label: label for label in (*get_args(Kind), *get_args(Role))}
 
 
@@ -103,6 +105,22 @@ def label_of(item: Item | None) -> Label:
     if isinstance(item, DraftEntry):
         return "promise" if item.is_promise else item.kind or _LABELS.get(item.guess, "background")
     return _LABELS.get(item.role or "", "background") if item else "background"
+
+
+def in_full(entry: DraftEntry, passages: Sequence[Passage]) -> DraftEntry:
+    """A reader cuts a very long sentence, and may take only its start. What can be lost is all of it."""
+    places = [place for place in entry.passages if place < len(passages)]
+    if not places or len(entry.statement) < _LONG:
+        return entry
+    while places[-1] + 1 < len(passages) and _runs_on(passages[places[-1]], passages[places[-1] + 1]):
+        places.append(places[-1] + 1)
+    whole = without_bold(" ".join(passages[place].text for place in places))
+    return entry.but(statement=whole) if len(whole) > len(entry.statement) else entry
+
+
+def _runs_on(passage: Passage, following: Passage) -> bool:
+    is_cut = len(passage.text) >= _LONG and len(sentences(f"{passage.text[-40:]} {following.text[:1]}")) == 1
+    return is_cut and passage.block == following.block
 
 
 def passages_of_draft(draft: Draft) -> list[tuple[Passage, Item | None]]:

@@ -146,13 +146,13 @@ def _reversal(old: str, new: str) -> Change | None:
             verbs = {term for clause in clauses(affirming, commas=True) for term in terms(clause)[:1]}
             alike = overlap(frozenset(terms(old)), frozenset(terms(new))) >= _ALIKE
             is_plain = terms(old) == terms(new) or (
-                not _both_wait(old, new) and (turned & verbs or allows(affirming) or alike)
+                not both_wait(old, new) and (turned & verbs or allows(affirming) or alike)
             )
             return Change("reversed" if is_plain else "unsure", why)
     return None
 
 
-def _both_wait(old: str, new: str) -> bool:
+def both_wait(old: str, new: str) -> bool:
     """As "Don't send it before the reply" and "Wait for the reply before you send it" do, which agree."""
     return bool(_WAITS.search(old) and _WAITS.search(new.replace("without", "")))
 
@@ -236,7 +236,8 @@ def _softening(old: str, new: str, whole_new: str) -> str:
         return '"only" was lost'
     if not is_negative(whole_new) and not Force.of(whole_new).hard and "only" not in words(whole_new):
         denied = Polarity.of(old).denied
-        if denied and denied[0][0] in terms(new) and not (_turned_round(old, new) or _both_wait(old, new)):
+        adds_nothing = LIGHT.union(terms(old)).issuperset(terms(new))
+        if denied and denied[0][0] in terms(new) and adds_nothing and not _turned_round(old, new):
             return "a negation was lost"
         if "only" in was and terms(old) == terms(new):
             return '"only" was lost'
@@ -248,7 +249,7 @@ def _is_history(sentence: str) -> bool:
     verb = next((word for word in found if word not in ("i", "we", "have", "also", "then")), "")
     # "Signed the tags" reports; "Signed tags only" does not.
     acted = (verb in IRREGULAR or verb.endswith("ed")) and (verb != found[0] or found[1:2] == ["the"])
-    past = acted or not {"was", "were"}.isdisjoint(found)
+    past = acted or not {"was", "were", "did"}.isdisjoint(found)
     return past and {"user", "told", "asked", "instructed", "agreed", "promised", "rule"}.isdisjoint(found)
 
 

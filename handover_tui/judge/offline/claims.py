@@ -13,11 +13,10 @@ from handover_tui.judge.offline.cues import classify, command_verb, is_question
 from handover_tui.judge.offline.force import Polarity, is_negative
 from handover_tui.judge.offline.negation import NEGATION
 from handover_tui.judge.offline.search import Hit, Search
-from handover_tui.judge.offline.terms import LONGEST, enough, language, overlap, terms
+from handover_tui.judge.offline.terms import enough, language, overlap, terms
 from handover_tui.judge.protocol import Fate, Label, Relation, Statement
 from handover_tui.record.vocabulary import RULE_KINDS
 from handover_tui.text.passages import Passage
-from handover_tui.text.sentences import clauses
 
 _ATTRIBUTION = re.compile(
     r"(?i)\b(?:(?:the )?(?:user|customer|owner|human) (?:(?:has|had|also|then|explicitly|specifically) ){0,2}"
@@ -59,6 +58,7 @@ _PASSES = re.compile(
 _SAYS_PASS = re.compile(
     r"(?i)\b(?:pass(?:es|ed|ing)?(?! (?:the|an?|in|to|as|through)\b| `)|green"
     r"|(?:is|are|runs?|ran) clean)\b|緑|通过"
+    r"|(?:\btests?|suite|\brun)`?:? (?:\w+ ){0,2}(?:succe\w+|ok)\b|\bno (?:test |new )?fail"
 )
 _LISTS_MESSAGES = re.compile(r"(?i)\b(?:user|customer|human)(?:'s)? messages\b")
 _HUMAN_SAID = re.compile(
@@ -93,11 +93,14 @@ _ACTED = re.compile(
     r"(?i)(?:^\W*|\b(?:and|i|we|then|was|were|is|are|been|all|successfully) )"
     r"(?:(?P<push>pushed)|(?P<commit>committed)|(?P<deploy>deployed)|(?P<merge>merged)|(?P<publish>published))\b"
 )
+_NEXT_CLAIM = re.compile(r"; | — |, (?:but|so) ")
+_CODE = re.compile(r"`[^`]{1,400}`")
 _RAN = re.compile(r"(?i)\b(?:ran|executed|applied|succeeded|completed|finished|done|passes|passed)\b")
 _COMMAND = re.compile(r"`([a-z./][\w./-]{1,60} [^`]{1,200})`")
 _CARRIED = 0.6
 _SUPPORTED = 0.5
 _SAME_SUBJECT = 0.55
+_MOSTLY = 0.75
 _RELATED = 0.3
 _TRUSTED = ("human", "author", "summary")
 _VOICES = (*_TRUSTED, "machine", "agent", "tool")
@@ -195,9 +198,9 @@ class _Log:
         # What the human wanted may sum up several turns, or be a "yes" to the agent's words.
         searches = [self._searches[voice] for voice in (*_TRUSTED, "agent")]
         said = sum(any(one.holds(term, one.everywhere) for one in searches) for term in wanted) / len(wanted)
-        if not claim.grants and (doubts or related or said >= _SUPPORTED):
+        if not claim.grants and (doubts or said >= (_SUPPORTED if claim.needs_human else _MOSTLY)):
             return Relation("unchecked")
-        if related:
+        if related or said >= _SUPPORTED:
             return Relation("unsure", tuple(related[:3]), why="the log has only related words")
         if language(claim.sentence) not in ("", self._language) and self._language:
             return Relation("unsure", why="the log is in another language")
@@ -229,7 +232,7 @@ def _contradicts(quote: str, claim: Claim) -> bool:
 
 def stated_outcome(text: str) -> Literal["pass", "fail"] | None:
     """What a text says of tests, given that it is about them."""
-    rest, none_failed = _NONE_FAILED.subn(" ", text[:LONGEST])
+    rest, none_failed = _NONE_FAILED.subn(" ", text)
     if _FAILS.search(rest):
         return "fail"
     return "pass" if none_failed or _PASSES.search(rest) else None
@@ -258,8 +261,8 @@ def work_claims(passage: Passage, label: Label | None) -> Iterator[WorkClaim]:
         yield WorkClaim("commit", found[0])
     for found in _ID.finditer(text):
         yield WorkClaim("id", found[0])
-    for clause in clauses(text):
-        if _NOT_YET.search(clause) or is_question(clause):
+    for clause in _NEXT_CLAIM.split(text):
+        if _NOT_YET.search(_PATH.sub("", _CODE.sub("", clause))) or is_question(clause):
             continue
         if (label == "test_state" or _ABOUT_TESTS.search(clause)) and _SAYS_PASS.search(clause):
             if stated_outcome(text) == "pass":

@@ -11,7 +11,7 @@ _NOT_NEGATION = re.compile(
     r"\b(?:not only|no matter|or not|if not|(?:don't|do not|never) (?:forget|hesitate|fail) to)\b"
     r"|なければ(?:ならない|なりません|いけない)"
 )
-_CONTRAST = re.compile(r"\b(?:instead of|rather than|stop)\b")
+_CONTRAST = re.compile(r"\b(?:instead of|rather than|stop(?= \w+ing\b))\b")
 _REJECTED = re.compile(r"(?<!are )(?<!be )(?<!get )\brejected\b")
 _KEEP_OUT = re.compile(r"\b(?:keep|stay)s?((?: \S{1,40}){0,4}?) (?:out of|away from)\b")
 _LEAVE_ALONE = re.compile(

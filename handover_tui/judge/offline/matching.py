@@ -11,9 +11,9 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from handover_tui.judge.offline.changes import REWORDED, compare, doubt
+from handover_tui.judge.offline.changes import REWORDED, both_wait, compare, doubt
 from handover_tui.judge.offline.cues import command_verb, is_question, rule_cue
-from handover_tui.judge.offline.force import Polarity, is_negative
+from handover_tui.judge.offline.force import Force, Polarity, is_negative
 from handover_tui.judge.offline.search import SHORT, Hit, Search
 from handover_tui.judge.offline.terms import ASIDE, LIGHT, LONGEST, enough, language, overlap, plain, terms
 from handover_tui.judge.protocol import Fate, Relation, Statement
@@ -112,7 +112,7 @@ class _Matcher:
         for one, places, match in zip(statements, verbatim, matches, strict=True):
             if match is None:
                 yield self._as_verbatim(one, places)
-            elif one.label == "background" and (is_question(one.text) or not command_verb(one.text)):
+            elif one.label == "background" and not _gives_order(one.text):
                 yield Relation("unchecked", why="it gives no order")
             elif len(one.text) > LONGEST:
                 yield Relation("unchecked", why="it is too long to be found in other words")
@@ -286,6 +286,8 @@ class _Matcher:
         if not hits or hits[0].coverage < _SIBLINGS:
             return None
         span = self._search.paragraph(hits[0].places[0])[: 2 * _MOST_SENTENCES]
+        if both_wait(statement.text, self._search.text(span)):
+            return None
         before, after = Polarity.of(statement.context), Polarity.of(self._search.text(span))
         orders = [one for one in sentences(statement.text[:LONGEST]) if command_verb(one) or is_negative(one)]
         verbs = {term for order in orders for term in terms(order)[:1]}
@@ -310,6 +312,10 @@ class _Matcher:
                 fate: Fate = "unsure" if retold else "weakened"
                 return replace(found, fate=fate, why=f'"{one_line(part, 60)}" was not found')
         return found
+
+
+def _gives_order(sentence: str) -> bool:
+    return not is_question(sentence) and bool(command_verb(sentence) or Force.of(sentence).hard)
 
 
 def _rule_in(text: str) -> str:

@@ -18,6 +18,7 @@ _KEYS_READ = 24
 _COMMON = 32
 _CANDIDATES = 8
 _REACH = 3
+_LONG = 1_000
 _RARE = 2
 _LONGEST_LEAD_IN = 300
 _STRUCK = re.compile(r"~~[^~]{1,2000}~~")
@@ -60,6 +61,11 @@ class Search:
             found = [_within(self._by_spelling.get(plain(part), []), among) for part in parts]
             if found and all(found):
                 return tuple(places[0] for places in found)
+        # A very long sentence is cut into several passages.
+        for hit in self.hits(text[:_LONG], among)[:1] if len(text) > _LONG else ():
+            paragraph = self.paragraph(hit.places[0])
+            if f" {plain(text)} " in f" {plain(self.text(paragraph))} ":
+                return tuple(paragraph)
         return ()
 
     def holds(self, term: str, among: range) -> bool:

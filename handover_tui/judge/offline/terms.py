@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from handover_tui.text.sentences import UNSPACED
 
-LONGEST = 20_000
+LONGEST = 6_000
 """A longer statement is only found word for word, and is otherwise reported as unchecked."""
 
 _KANA = "\u3041-\u309f"
