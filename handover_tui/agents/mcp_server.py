@@ -18,7 +18,7 @@ from mcp.types import ToolAnnotations
 from handover_tui import api
 from handover_tui.judge import judge_for
 from handover_tui.outputs import outline
-from handover_tui.outputs.note import WORDS, note_of
+from handover_tui.outputs.note import note_of
 from handover_tui.outputs.prompt import render_prompt
 from handover_tui.project import records
 from handover_tui.project.agent_logs import latest_logs
@@ -213,11 +213,12 @@ class Tools:
         item, path = append(path, change, load_config(self._root), root=self._root, tell=notices.append)
         return {"id": item.id, "draft": self._files.shown(path), "notices": list(map(mask, notices))}
 
-    def handover_note(self, handoff: Given | None = None, words: int = WORDS) -> str:
+    def handover_note(self, handoff: Given | None = None, words: int | None = None) -> str:
         """A short escalation note for a person, from a draft, record, note or chat.
 
         Without `handoff`, from this branch's draft.
         """
+        words = load_config(self._root).note_words if words is None else words
         if words < 1:
             raise HandoverError("`words` must be 1 or more")
         source = self._files.handoff(self._or_own(handoff))
