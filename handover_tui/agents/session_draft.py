@@ -4,9 +4,11 @@ Each compaction, and the session's end, drafts the whole log again. What anyone 
 between is kept. The judge is always the offline one, since a hook must not wait for a model.
 """
 
+import contextlib
+import re
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from handover_tui.judge.offline import OfflineJudge
 from handover_tui.project import records
@@ -40,15 +42,26 @@ if TYPE_CHECKING:
 
 _DRAFTED_KEY = "_drafted"
 """The key under which the draft lists what the log gave, so that other people's changes can be told apart."""
+_READ_KEY = "_read_up_to"
+# Every host's line for something that the human typed holds one of these.
+_MAY_BE_TYPED = re.compile(rb"(?i)user|queue|goal")
 _MOST_LOSSES_QUOTED = 12
 # Past this, the draft from a moment ago stands in, since a person is waiting.
 _LARGEST_READ_AGAIN = 8 << 20
 
 
+class _Saved(NamedTuple):
+    draft: Draft
+    from_log: set[str] | None
+    """The marks of what the log gave. The first release kept none."""
+    read_up_to: str
+
+
 def save(session: Session, tell: Tell) -> None:
     """Draft the session from its log."""
+    end = _read_up_to(session)
     log = _transcript(session, load_config(session.root))
-    path = _save(session, log, log.draft, tell)
+    path = _save(session, log, log.draft, end, tell)
     tell(f"drafted {path}: {counted(len(log.draft.exact), 'entry', 'entries')}")
 
 
@@ -61,26 +74,50 @@ def audit_summary(session: Session, summary: str, tell: Tell) -> None:
     if not (summary := without_analysis(summary)).strip():
         tell("the event holds no summary to audit")
         return
-    config = load_config(session.root)
+    config, end = load_config(session.root), _read_up_to(session)
     log, judge = _transcript(session, config), OfflineJudge(config.cues)
     found = audit(draft_note(summary, "summary", None, config, judge).draft, log, judge, session.root)
-    path = _save(session, log, with_audit(log, found), tell)
+    path = _save(session, log, with_audit(log, found), end, tell)
     tell(f"{_verdict(found)}: see {path}")
 
 
 def read(session: Session) -> tuple[Draft, Path]:
     """What the log gives, without its secrets, and the file in which all of it can be read."""
-    path = _draft_path(session)
-    # Only a session's id is a name that a cloned repository can't have guessed.
-    drafted = bool(session.id) and path.is_file()
-    log_path = _log_path(session)
+    path, log_path = _draft_path(session), _log_path(session)
     log_file = File.at(log_path) if log_path else None
-    if drafted and (log_file is None or log_file.size > _LARGEST_READ_AGAIN):
-        draft, from_log = _saved(path)
-        own = draft.with_items([item for item in draft.items if _is_from_log(item, from_log)])
-        return redacted(own), log_file.path if log_file else path
+    # Only a session's id is a name that a cloned repository can't have guessed.
+    if session.id and path.is_file():
+        with contextlib.suppress(HandoverError):
+            saved = _saved(path)
+            if log_file is None or log_file.size > _LARGEST_READ_AGAIN or _is_current(saved, log_file):
+                own = [item for item in saved.draft.exact if _is_from_log(item, saved.from_log)]
+                return redacted(saved.draft.with_items([*own])), log_file.path if log_file else path
     log = _transcript(session, load_config(session.root))
     return redacted(with_ids(log.draft)), log.path or Path(log.name)
+
+
+def _is_current(saved: _Saved, log: File) -> bool:
+    """Whether the log has gained only bookkeeping since, as it does during a compaction."""
+    size = saved.read_up_to.partition(" ")[0]
+    if not size.isdecimal() or saved.read_up_to != _end_of(log.path, int(size)):
+        return False
+    with log.path.open("rb") as stream:
+        stream.seek(int(size))
+        return not _MAY_BE_TYPED.search(stream.read())
+
+
+def _end_of(log: Path, size: int) -> str:
+    """A place in a log, with a mark of what leads up to it."""
+    with log.open("rb") as stream:
+        stream.seek(start := max(0, size - 4096))
+        return f"{size} {sha256(stream.read(size - start)).hexdigest()[:10]}"
+
+
+def _read_up_to(session: Session) -> str:
+    """Taken before the log is read, so that it never claims too much."""
+    path = _log_path(session)
+    file = File.at(path) if path else None
+    return _end_of(file.path, file.size) if file else ""
 
 
 def with_audit(log: Source, found: "Audit") -> Draft:
@@ -139,7 +176,7 @@ def task_id_in(root: Path) -> str:
     return current.task_id if current else branch.task_id
 
 
-def _save(session: Session, log: Source, draft: Draft, tell: Tell) -> Path:
+def _save(session: Session, log: Source, draft: Draft, end: str, tell: Tell) -> Path:
     prepared_inbox(session.root)
     path = _draft_path(session)
     if path.is_symlink():
@@ -149,22 +186,22 @@ def _save(session: Session, log: Source, draft: Draft, tell: Tell) -> Path:
     with locked(path):
         if path.exists():
             try:
-                old, earlier = _saved(path)
+                old, earlier, _ = _saved(path)
             except HandoverError as error:
                 tell(f"kept the draft that can't be read as {keep_copy(path, read_bytes(path))}: {error}")
             else:
                 draft, removed = _merged(draft, old, earlier)
                 from_log |= removed
-        header = {TRANSCRIPT_KEY: str(log.path), _DRAFTED_KEY: " ".join(sorted(from_log))}
+        header = {TRANSCRIPT_KEY: str(log.path), _READ_KEY: end, _DRAFTED_KEY: " ".join(sorted(from_log))}
         save_document(path, {**header, **draft_to_json(draft)}, private=True)
     return path
 
 
-def _saved(path: Path) -> tuple[Draft, set[str] | None]:
-    """The draft, and the marks of what the log gave. The first release kept none."""
+def _saved(path: Path) -> _Saved:
     document = read_json(decode(read_bytes(path), path.name), path.name)
     draft = parse_draft(document, path.name)
-    return draft, set(str(document[_DRAFTED_KEY]).split()) if _DRAFTED_KEY in document else None
+    marks = set(str(document[_DRAFTED_KEY]).split()) if _DRAFTED_KEY in document else None
+    return _Saved(draft, marks, str(document.get(_READ_KEY, "")))
 
 
 def _mark(text: str) -> str:

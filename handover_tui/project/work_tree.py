@@ -31,7 +31,8 @@ from handover_tui.text.sentences import UNSPACED, sentences
 GONE = "gone"
 _HASH_DIGITS = 10
 _LARGEST_HASHED = 32 * 1024**2
-_EXPORT_ENDINGS = (".json", ".note.txt", ".prompt.md")
+# Of a record's note, its prompt and the body for a help desk.
+_EXPORT_ENDING = re.compile(r"\.\w+\.(?:json|txt|md|html)$")
 
 
 @dataclass(frozen=True)
@@ -99,8 +100,13 @@ class WorkTree:
         """Other tools write `.prompt.md` files too, so an export is known by the record beside it."""
         if {PROJECT_FOLDER, STORE_NAME} & set(PurePosixPath(name).parts[:-1]):
             return True
-        ending = next((ending for ending in _EXPORT_ENDINGS if name.endswith(ending)), None)
-        path = self.locate(name.removesuffix(ending) + ".json") if ending else None
+        if name.endswith(".json") and self._is_record(name):
+            return True
+        ending = _EXPORT_ENDING.search(name)
+        return ending is not None and self._is_record(f"{name[: ending.start()]}.json")
+
+    def _is_record(self, name: str) -> bool:
+        path = self.locate(name)
         try:
             if path is None or not path.is_file():
                 return False

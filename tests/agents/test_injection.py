@@ -172,3 +172,14 @@ def test_a_subagent_gets_only_the_blocking_rules():
     text = context("SubagentStart", agent_id="a1", transcript_path=log)
     assert [words in text for words in (RULE, "plates", "Sundays")] == [True] * 3
     assert [words in text for words in ("rsync", "2023", "Move the kiln logs")] == [False] * 3
+
+
+@pytest.mark.parametrize(
+    ("late", "quoted"), [({"type": "mode", "mode": "normal"}, 1), (user("Never fire on Sundays."), 2)]
+)
+def test_a_rule_that_reached_the_log_after_the_draft_was_made_is_quoted_too(late, quoted):
+    log = Path(transcript())
+    context("PreCompact", transcript_path=str(log))
+    save(log, log.read_text(encoding="utf-8") + lines(late))
+    text = context(source="compact", transcript_path=str(log))
+    assert (RULE in text, text.count("- line ")) == (True, quoted)
