@@ -141,6 +141,14 @@ def _from_text(text: str, request: Request) -> Source:
     raise request.mismatch(f"in the format `{request.format_name}`")
 
 
+def _unknown_table(text: str, request: Request) -> None:
+    if request.name.lower().endswith((".csv", ".tsv")):
+        raise HandoverError(
+            f"{request.name} is not a chat that can be read: its header needs a column such as `sender` "
+            "and one such as `text`. To read it as a note, add --from text"
+        )
+
+
 def _own_output(text: str, request: Request) -> Source | None:
     from handover_tui.sources.own_output import read_own_output
 
@@ -287,7 +295,7 @@ def _resembles_draft(fields: dict[str, Any]) -> bool:
 _Reading = Callable[[str, Request], Source | None]
 _AS_CONVERSATION: tuple[_Reading, ...] = (_bare_json, _fenced, _text_log, _json)
 _READINGS: dict[str | None, tuple[_Reading, ...]] = {
-    None: (_bare_json, _own_output, _fenced, _text_log, _yaml, _note),
+    None: (_bare_json, _own_output, _fenced, _text_log, _unknown_table, _yaml, _note),
     "markdown": (_note,),
     "text": (_note,),
     "note": (_note,),

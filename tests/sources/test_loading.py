@@ -107,6 +107,10 @@ def test_bad_input_is_refused_with_its_cause_and_no_output_file(content, message
     assert not Path("out.json").exists()
 
 
+def test_a_table_that_is_no_chat_is_not_taken_for_a_note():
+    assert "such as `sender`" in run("import", save("rows.csv", "x,y\n1,2\n")).err
+
+
 def test_from_overrides_detection_and_a_wrong_format_is_named():
     path = save("log.json", SESSIONS["openai"])
     assert load(path, format_name="text").kind == "note"

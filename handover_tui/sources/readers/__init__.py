@@ -8,7 +8,7 @@ from handover_tui.sources.readers.base import Reader, Shape
 # In the order of detection. To add a format, write a module that defines READERS and name it here.
 _MODULES = (
     "claude_code", "codex", "gemini", "copilot", "cursor", "opencode", "atif", "chatgpt", "help_desks",
-    "messages", "aider", "specstory", "pasted_chat",
+    "chat_tables", "messages", "aider", "specstory", "pasted_chat",
 )  # fmt: skip
 
 
