@@ -53,7 +53,8 @@ OUTSIDE_INTRODUCTIONS = {
 }
 MISSING = "(not in the store)"
 INFERRED_GOAL = "Goal (inferred)"
-_PIECE_END = re.compile(r"[:;()|…—–→\n。！？：]|[.!?]\s| - ")
+_PIECE_END = re.compile(r"[:;()|…—–→\n。！？：]|[.!?][\"'”’*_]{0,4}\s| - ")
+_MOST_WORDS = 80
 _NOT_A_WORD = re.compile(r"[\W_]+")
 UNREVIEWED = "Unreviewed: no person has signed this record off."
 _KIND_ORDER = (
@@ -113,7 +114,12 @@ class CarriedNote:
         """The words are looked for too, since whoever edits a draft by hand may change an entry alone."""
         if not self.sections or item_id in self._outside:
             return False
-        return all(self._has(piece) for text in texts if text for piece in _PIECE_END.split(text))
+        return all(
+            self._has(piece) or self._has_in_two(piece)
+            for text in texts
+            if text
+            for piece in _PIECE_END.split(text)
+        )
 
     def section_of(self, text: str) -> int | None:
         """The section that holds the longest piece of an item's words."""
@@ -121,6 +127,14 @@ class CarriedNote:
         return (
             bisect_right(self._ends, self._last_found) if _letters(longest) and self._has(longest) else None
         )
+
+    def _has_in_two(self, piece: str) -> bool:
+        """An item may join two passages that stand apart, such as a step and its command."""
+        words = piece.split()[:_MOST_WORDS]
+        for count in range(3, len(words) - 2):
+            if not self._has(" ".join(words[:count])):
+                return count > 3 and self._has(" ".join(piece.split()[count - 1 :]))
+        return False
 
     def _has(self, piece: str) -> bool:
         letters = _letters(piece)

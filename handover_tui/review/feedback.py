@@ -24,7 +24,6 @@ _REQUESTS = {
     "unsure": "Check it against the session, and make the note say so plainly.",
     "stale": "Bring it up to date.",
     "contradiction": "Keep the one that holds.",
-    "duplicate": "Say it once.",
     "missing_files": "Correct the names.",
     "prompt_too_long": "Shorten the note.",
     "continuity": "Add what is lacking.",

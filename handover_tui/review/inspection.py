@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     pass
 
 _MOST_ROWS = 10
+_MOST_COMPARED = 200
 _MENDS = {
     "exact_recoverability": ("edit", "Give it words with e, or remove it with Delete."),
     "status_integrity": (
@@ -175,6 +176,10 @@ class Inspection:
             for key, item in self.items.items()
             if isinstance(item, DraftEntry) and item.active and item.kind
         )
+        # What only the note says twice is the author's affair, and comparing a long note's entries is slow.
+        outside = [key for key in active if not self.items[key].in_note]
+        if not outside or len(active) > _MOST_COMPARED:
+            active = outside
         for first, second in duplicates([self.items[key].text for key in active])[:_MOST_ROWS]:
             earlier, later = self.items[active[first]], self.items[active[second]]
             message = f"{later.id} nearly repeats {earlier.id}"

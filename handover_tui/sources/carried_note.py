@@ -9,7 +9,9 @@ from handover_tui.sources.markdown import ref_to
 from handover_tui.text.passages import Passage
 
 # Each section costs the record some 200 bytes and each key a little time, so a long note has longer ones.
-_MOST_SECTIONS = 32
+_USUAL_SECTIONS = 32
+_MOST_SECTIONS = 80
+_USUAL_SIZE = 4000
 
 
 def note_sections(
@@ -38,10 +40,11 @@ def section_spans(text: str, passages: Sequence[Passage]) -> list[tuple[int, int
             start = text.rfind("\n", 0, passage.start) + 1
             if start >= before.end:
                 starts.append(start)
-    if len(starts) > _MOST_SECTIONS:
+    most = min(_MOST_SECTIONS, max(_USUAL_SECTIONS, len(text) // _USUAL_SIZE))
+    if len(starts) > most:
         longer = [0]
         for start in starts:
-            if start - longer[-1] >= len(text) / _MOST_SECTIONS:
+            if start - longer[-1] >= len(text) / most:
                 longer.append(start)
         starts = longer
     return list(pairwise([*starts, len(text)])) if text.strip() else []

@@ -29,9 +29,10 @@ _NOT_YET = re.compile(
 _DONE_FIRST = re.compile(r"(?i)\W{0,6}(?:fixed|resolved|finished|completed|merged|closed)\b")
 _MOST_REPORTS = 8
 _LONGEST = 600
+_REACH = 60
 # The share of a step's words that a report must have too.
 # One file is the scene of many jobs, and a ticket of a few.
-_SHARED = {"test": 0.0, "ticket": 0.34, "file": 0.6}
+_SHARED = {"ticket": 0.34, "file": 0.6}
 
 
 class Report(NamedTuple):
@@ -59,15 +60,24 @@ class DoneReports:
             clause = next((each for each in clauses(step) if match[0] in each), step)
             if _DONE.search(clause) and not _NOT_YET.search(clause):
                 continue  # The step knows it, and builds on it.
-            wanted = set(terms(clause.replace(match[0], " ")))
+            kind, wanted = match.lastgroup or "", _words_beside(match[0], clause)
+            if kind == "file" and not _words_beside(match[0], clause.partition(match[0])[0] + match[0]):
+                continue  # A line that opens with a file describes it, and asks nothing.
             for position in self._by_name.get(match[0], ()):
                 report = self._passages[position]
-                shared = wanted.intersection(terms(report.text.replace(match[0], " ")))
-                is_bare = match.lastgroup == "ticket" and len(wanted) <= 2
-                is_same_work = is_bare or len(shared) >= _SHARED[match.lastgroup or ""] * max(1, len(wanted))
+                shared = wanted & _words_beside(match[0], report.text)
+                # A file under "Done" was worked on, which is not to say that this step was.
+                least = 2 if kind == "file" and not _DONE.search(report.text) else 1
+                is_bare = kind == "test" or (kind == "ticket" and len(wanted) <= 1)
+                is_same_work = is_bare or len(shared) >= max(least, _SHARED[kind] * len(wanted))
                 if report.block not in blocks and is_same_work:
                     return Report(position, match[0])
         return None
+
+
+def _words_beside(name: str, text: str) -> set[str]:
+    """The text's terms, without the name and the path that it ends."""
+    return set(terms(" ".join(word for word in text.split() if name not in word)))
 
 
 def _reports_done(passage: Passage, name: str) -> bool:
@@ -80,7 +90,8 @@ def _reports_done(passage: Passage, name: str) -> bool:
     )
     if NEGATION.search(clause):
         return False
-    if _DONE.search(clause) or _DONE_FIRST.match(passage.text):
+    at = clause.find(name)
+    if _DONE.search(clause, max(0, at - _REACH), at + len(name) + _REACH) or _DONE_FIRST.match(passage.text):
         return True
     return any(
         topic_of_heading(title) == "done" for title in (*passage.headings[-1:], passage.lead_in) if title
