@@ -42,6 +42,7 @@ from handover_tui.system.errors import HandoverError, cause_of
 from handover_tui.system.folders import safe_file_name
 from handover_tui.system.version import __version__
 from handover_tui.text.display import one_line, visible
+from handover_tui.text.models import LARGEST_COUNT
 from handover_tui.text.secrets import find_secrets, mask, scrub
 
 _INSTRUCTIONS = (
@@ -54,7 +55,7 @@ _WRITING = ("handover_write", "handover_add", "handover_submit_for_review")
 _FLAG_AS_ARGUMENT = {
     "--allow-empty": "set `allow_empty`",
     "--prior": "`prior_record`",
-    "--budget N": "in the draft's `budget`",
+    "--budget N": "pass that as `budget`",
     "--store": "a path to the record, which has its handover-store beside it",
 }
 _ALTERNATIVE_WITH_FLAG = re.compile(r", or [^,;\n]*--[a-z][^,;\n]*")
@@ -130,6 +131,7 @@ class Tools:
         prior_record: Given | None = None,
         allow_empty: bool = False,
         out: str | None = None,
+        budget: int | None = None,
     ) -> Json:
         """Seal a draft as an unreviewed record. The tool does all counting and hashing.
 
@@ -137,22 +139,30 @@ class Tools:
         "exact": [{"kind": "constraint", "statement": "…", "source_ref": "…"}], "observations": [{"role":
         "next_action", "reason": "mandatory", "content": "…"}]}. The entries of `prior_record` are carried on.
         `out` is a new .json file to save it in. Prefer that to copying a record, which breaks its hash.
+        `budget` is the most that the record may take, in the draft's unit.
         """
         path = None if out is None else self._files.to_write(out)
-        written = self._write(draft, prior_record, allow_empty, path)
+        written = self._write(draft, prior_record, allow_empty, path, budget)
         record = json.loads(written.assembled.data)
         where = {"path": self._files.shown(path)} if path else {"record": record}
         return {"ok": True, **where, "budget": record["budget"], "left_out": written.plan.left_out}
 
     def _write(
-        self, draft: Given, prior_record: Given | None, allow_empty: bool, out: Path | None
+        self,
+        draft: Given,
+        prior_record: Given | None,
+        allow_empty: bool,
+        out: Path | None,
+        budget: int | None,
     ) -> writer.Written:
+        if budget is not None and not 0 < budget <= LARGEST_COUNT:
+            raise HandoverError("`budget` must be a whole number above 0")
         source = self._files.handoff(draft)
         prior = None if prior_record is None else self._files.record(prior_record)
         return api.write_record(
             replace(source, draft=_unvouched(source.draft)),
             out,
-            api.Adjustments(prior, judge_for(load_config(self._root))),
+            api.Adjustments(prior, judge_for(load_config(self._root)), budget=budget),
             store=self._files.store_for(out),
             allow_empty=allow_empty,
             replace=False,
@@ -323,9 +333,10 @@ class PeerTools(Tools):
         prior_record: Given | None = None,
         allow_empty: bool = False,
         out: str | None = None,
+        budget: int | None = None,
     ) -> Json:
         path = None if out is None else self._files.to_write(out)
-        written = self._write(draft, prior_record, allow_empty, path)
+        written = self._write(draft, prior_record, allow_empty, path, budget)
         return {
             "checks": written.checked.report.to_json(),
             "record": json.loads(written.assembled.data),

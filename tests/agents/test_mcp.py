@@ -64,8 +64,9 @@ async def test_the_four_tools_carry_a_rule_across_a_hop_and_sign_nothing():
         assert "not a valid record" in await refusal(client, "render", record=record)
         assert "allow_empty" in await refusal(client, "write", draft=draft())
         assert "constraint" in await refusal(client, "write", draft=draft(entry("c1", RULE, "rule")))
-        tight = await refusal(client, "write", draft=draft(entry("c1", RULE), budget={"limit_tot": 100}))
-        assert "in the draft's `budget`" in tight
+        tight = draft(entry("c1", RULE), budget={"limit_tot": 100})
+        advised = re.search(r"([\d,]+) \(pass that as `budget`", await refusal(client, "write", draft=tight))
+        assert (await answer(client, "write", draft=tight, budget=int(advised[1].replace(",", ""))))["ok"]
         for tool in ("write", "submit_for_review"):
             leak = await refusal(client, tool, draft=draft(entry("c1", f"Use {TOKEN}")))
             assert ("c1 holds a secret" in leak, TOKEN in leak, "--" in leak) == (True, False, False)

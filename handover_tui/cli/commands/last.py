@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import click
 
 from handover_tui.agents.session_draft import task_id_in, with_audit
@@ -32,8 +30,7 @@ def command(host: str | None, reviewer: str | None, as_json: bool) -> None:
     host, file = logs[0]
     # The screen opens at once on the offline judge's verdicts, and asks a model itself.
     log = load_input(file.path, pick="last", config=config, judge=OfflineJudge(config.cues))
-    latest = replace(log, summaries=log.summaries[-1:])
-    found = audit_summaries(latest, config, judge_for(config), root) if log.summaries else None
+    found = audit_summaries(log, config, judge_for(config), root, latest_only=True) if log.summaries else None
     if wants_json(as_json):
         show_json({"host": host, "path": str(file.path), "audit": found.to_json() if found else None})
         return
