@@ -243,16 +243,16 @@ def _record_text(checked: "CheckedRecord", host: Host, room: int, place: str, dr
 
 
 def _texts_of(checked: "CheckedRecord | None") -> set[str]:
-    """The words of the record's goal and entries."""
+    """The words of the record's goal and active entries."""
     if checked is None:
         return set()
     record = checked.record
-    texts = [record.task.goal, *(entry.statement for entry in record.entries)]
+    texts = [record.task.goal, *(entry.statement for entry in record.entries if entry.active)]
     return {one_line(text) for text in texts}
 
 
 def _is_recorded(item: Added, recorded: set[str]) -> bool:
-    """A revision may bring back words that the record holds as superseded, so it is always given."""
+    """A revision is always given, since it also says what no longer holds."""
     return item.is_entry and not item.supersedes and one_line(item.text) in recorded
 
 

@@ -147,3 +147,9 @@ def test_a_forgotten_text_does_not_record_the_path():
     assert run("add", DRAFT, "--kind", "decision").code == 2
     added("artefact", "package.json")
     assert load(DRAFT)["observations"][0]["content"] == "package.json"
+
+
+def test_a_rule_that_the_record_superseded_can_be_set_again():
+    signed(entry("c1", RULE), entry("c2", "Delete what is copied.", supersedes=["c1"]))
+    added("prohibition", RULE)
+    assert RULE in context().partition("(unreviewed)")[2]
