@@ -133,7 +133,7 @@ class Session:
                 "chosen": _chosen_option(remark.text, turn.text),
             }
             turn = turn._replace(arguments=asked)
-            if any(asked.values()):
+            if asked["chosen"] or asked["question"].endswith("…"):
                 self._secrets += find_secrets(remark.text[-_LONGEST_REPLY:])
         if len(turn.text) > _MOST_HEARD // 2:
             turn = turn._replace(text=ends_of(turn.text, _MOST_HEARD // 4))
