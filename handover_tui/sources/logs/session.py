@@ -125,7 +125,7 @@ class Session:
         remark = self.reply if self.reply and self.ends_with_reply else None
         self._secrets += find_secrets(turn.text)
         if turn.kind == "refusal":  # A refused call's arguments can hold a whole file.
-            self._secrets += find_secrets(gist(turn.arguments)[:20_000])
+            self._secrets += find_secrets(gist(turn.arguments)[:800])
             turn = turn._replace(arguments={"input": clipped(gist(turn.arguments), 200)})
         elif turn.kind == "message" and remark:
             asked = {
