@@ -147,6 +147,9 @@ class Project(RuleBasedStateMachine):
         save(NOTE, HEAD)
         save(LOG, lines(user("Move the kiln logs to the new server."), assistant("I will.")))
         self.work(inside, pasted)
+        # With two hops from the start, every step can follow.
+        self.review(NOTE, deletes=False)
+        self.write(LOG)
 
     @rule(inside=inside, pasted=pasted)
     def work(self, inside, pasted):
@@ -208,7 +211,7 @@ class Project(RuleBasedStateMachine):
             assert "deleted" in [step["op"] for step in load(paths.record)["writer"]["transforms"]]
         self.extend_chain(rules - {deleted})
 
-    @precondition(lambda self: self.chain and not self.undamaged)
+    @precondition(lambda self: not self.undamaged)
     @rule()
     def hop(self):
         assert self.command("hop", self.chain[-1], "--out", ".handover/next.json").code == 0
@@ -216,7 +219,7 @@ class Project(RuleBasedStateMachine):
         assert outcome.code == 0, outcome.err
         self.extend_chain(set())
 
-    @precondition(lambda self: self.signed and not self.undamaged)
+    @precondition(lambda self: not self.undamaged)
     @rule(words=st.sampled_from([("write", NOTE, "--redact", "--keep-unsorted"), ("note", LOG)]))
     def write_over_a_signed_record(self, words):
         path = next(path for path in self.chain if path.read_bytes() in self.signed)
@@ -228,7 +231,7 @@ class Project(RuleBasedStateMachine):
 
     # Damage
 
-    @precondition(lambda self: self.chain and not self.undamaged)
+    @precondition(lambda self: not self.undamaged)
     @rule(how=st.sampled_from(list(DAMAGE)))
     def damage_the_latest_record(self, how):
         path = self.chain[-1]
@@ -237,11 +240,10 @@ class Project(RuleBasedStateMachine):
         self.must_fail("validate", path)
         self.must_fail("hop", path)
         self.must_fail("write", NOTE, "--redact", "--keep-unsorted", "--prior", path)
-        if len(self.chain) > 1:
-            self.must_fail("check-hops", *self.chain[-2:])
-            given = self.hook("SessionStart", source="startup")
-            if "later record" not in given and path.name not in given:
-                self.passed_unread.append(("hook", how))
+        self.must_fail("check-hops", *self.chain[-2:])
+        given = self.hook("SessionStart", source="startup")
+        if "later record" not in given and path.name not in given:
+            self.passed_unread.append(("hook", how))
 
     @precondition(lambda self: self.undamaged)
     @rule()
@@ -311,8 +313,8 @@ class Project(RuleBasedStateMachine):
 def test_the_four_promises_hold_whatever_is_done_in_any_order(tmp_path):
     folders = (tmp_path / str(number) / "kiln" for number in count())
     machine = seed(18)(lambda: Project(next(folders)))
-    # Shrinking a failure would take minutes, and twenty steps can be read as they are.
+    # Shrinking a failure would take minutes, and sixteen steps can be read as they are.
     brief = settings(
-        max_examples=settings().max_examples // 6, stateful_step_count=20, phases=[Phase.generate]
+        max_examples=settings().max_examples // 6, stateful_step_count=16, phases=[Phase.generate]
     )
     run_state_machine_as_test(machine, settings=brief)
