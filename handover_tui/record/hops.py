@@ -9,6 +9,7 @@ from handover_tui.record.redaction import locate_secrets, waiver_key
 from handover_tui.record.vocabulary import FRESH_START_OP, NOTE
 from handover_tui.record.writer import prepared
 from handover_tui.system.errors import HandoverError
+from handover_tui.text.display import one_line
 
 _UNRESOLVED = ("counterexample", "open_issue_reference", "unresolved_error")
 _LEFT_BEHIND = "not_carried_on"
@@ -43,7 +44,10 @@ def continuing(draft: Draft, prior: CheckedRecord, restated: Mapping[str, DraftE
     """
     base = next_hop(prior)
     if draft.prior_record_hash not in (None, base.prior_record_hash):
-        raise HandoverError(f"the draft continues another record than {prior.name}: give that as --prior")
+        raise HandoverError(
+            f"the draft does not continue {prior.name}: as --prior, give the record whose payload_hash is "
+            f"{one_line(draft.prior_record_hash or '', 80)}"
+        )
     inherited = {entry.id: entry for entry in base.exact if entry.kind}
     twins = {**(restated or {}), **{entry.id or "": entry for entry in draft.exact}}
     for old_id, twin in twins.items():

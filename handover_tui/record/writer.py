@@ -14,6 +14,7 @@ from handover_tui.record.planner import Plan, Planner, allocate, declare_sizes
 from handover_tui.record.reading import CheckedRecord
 from handover_tui.record.redaction import locate_secrets, redacted
 from handover_tui.record.store import Store
+from handover_tui.record.vocabulary import NOTE
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.files import write_atomic
 from handover_tui.system.limits import MAX_DOCUMENT_BYTES
@@ -21,6 +22,9 @@ from handover_tui.text.display import counted, one_line
 from handover_tui.text.secrets import mask
 
 _MOST_NONCES = 2000
+_POINTER_BYTES = 400
+_LOG_BYTES = 80
+"""What logging a fresh start adds, beyond the link that it drops."""
 
 
 @dataclass(frozen=True)
@@ -212,15 +216,22 @@ def _too_large(plan: Plan, b_act: int, b_tot: int) -> str:
     # The record states its limits and what is left of them, and larger ones take more digits.
     enough = b_tot + plan.counter.size(b"999" * len(str(b_tot)))
     cures = [f"raise {' and '.join(name for name, _, _ in passed)} to {enough:,} (--budget N)"]
+    # A cure is named only if it is enough by itself.
+    excess = max(b_act - budget.active_limit, b_tot - budget.limit_tot)
     fitted = {observation.id for observation in plan.fit.observations}  # These are in no draft to edit.
-    inline = [piece for piece in plan.pieces() if piece.place == "inline" and piece.json["id"] not in fitted]
-    if inline:
-        largest = max(inline, key=lambda piece: piece.cost)
-        action = "move" if b_act > budget.active_limit and largest.bytes > 400 else "remove"
-        target = ' to the store ("external": true; it still counts in limit_tot)' if action == "move" else ""
-        cures.append(f"{action} {largest.json['id']} ({largest.bytes:,} bytes){target}")
-    superseded = [piece for piece in plan.pieces() if piece.json.get("status") == "superseded"]
-    if superseded:
+    pieces = plan.pieces()
+    inline = [piece for piece in pieces if piece.place == "inline" and piece.json["id"] not in fitted]
+    if any(piece.json.get("role") == NOTE for piece in pieces):
+        cures.append("shorten the note")
+    elif largest := max(inline, key=lambda piece: piece.cost, default=None):
+        name = f"{largest.json['id']} ({largest.bytes:,} bytes)"
+        pointer = plan.counter.cost(b"a1" * (_POINTER_BYTES // 2))
+        if b_tot + pointer <= budget.limit_tot and largest.cost - pointer >= excess:
+            cures.append(f'move {name} to the store ("external": true)')
+        elif largest.cost >= excess:
+            cures.append(f"remove {name}")
+    superseded = [piece for piece in pieces if piece.json.get("status") == "superseded"]
+    if sum(piece.cost for piece in superseded) - plan.counter.cost(b"a1" * (_LOG_BYTES // 2)) >= excess:
         history = sum(piece.bytes for piece in superseded)
         cures.append(f"drop {history:,} bytes of superseded history with --fresh-start")
     return (

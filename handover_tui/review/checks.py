@@ -248,6 +248,9 @@ def _doubts(review: Review) -> Iterator[Finding]:
         advice = "The judge can't tell whether each binds. Enter takes its guess, and g makes it background."
         message = f"{counted(len(keys), 'passage is', 'passages are')} unsure"
         yield Finding("unsure_passages", "amber", message, "next_problem", keys, advice)
+    for key in flagged["summary_audit"]:
+        verdict, _, losses = review.items[key].text.partition("\n")
+        yield Finding("audit", "amber", verdict, "", (key,), "; ".join(losses.split("\n")), "summary audit")
     for part in log.unread:
         yield Finding(
             "unread_input", "amber", part, advice="The record and the prompt say that it was not read."

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Literal, NamedTuple
 
+from handover_tui.project.inbox import SUMMARY_AUDIT
 from handover_tui.record.draft import Draft, DraftEntry, Item
 from handover_tui.record.planner import Plan, Planner, Sizes
 from handover_tui.record.redaction import secrets_in
@@ -18,13 +19,14 @@ from handover_tui.system.errors import HandoverError
 from handover_tui.text.secrets import Replacer, Secret, mask, masker
 
 Flag = Literal[
-    "unsorted", "unsure", "suggested", "superseded", "no_source", "no_reason", "not_in_note",
+    "unsorted", "unsure", "suggested", "superseded", "no_source", "no_reason", "not_in_note", "summary_audit",
     "authority", "evidence", "state", "next_action", "transcript",
 ]  # fmt: skip
 
 _ROLE_FLAGS: dict[str, tuple[Flag, ...]] = {
     "next_action": ("next_action",),
     "status": ("state",),
+    SUMMARY_AUDIT: ("summary_audit",),
     "test_state": ("state", "evidence"),
     "revision": ("evidence",),
     "artefact": ("evidence",),

@@ -87,8 +87,8 @@ def _respect_other_signature(path: Path, record: Record) -> None:
     ours = sign_off_of(record)
     if theirs and ours and theirs.reviewer != ours.reviewer:
         raise HandoverError(
-            f"{theirs.reviewer} signed {path.name} already: go back and press C to continue from it, "
-            "or choose another path"
+            f"{theirs.reviewer} signed {path.name} already: choose another path, or continue from it "
+            "(C if it is in the project's folder, and otherwise --prior)"
         )
 
 

@@ -52,7 +52,7 @@ def test_any_change_to_an_inherited_entry_needs_a_revision(change):
 
 
 def test_a_draft_made_from_another_record_is_refused():
-    with pytest.raises(HandoverError, match="continues another record"):
+    with pytest.raises(HandoverError, match="does not continue"):
         after(sealed(draft(RULE)), draft(_prior_record_hash="sha256:00"))
 
 

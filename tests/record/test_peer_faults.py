@@ -34,7 +34,7 @@ def test_a_mandatory_observation_that_does_not_fit_is_refused():
     big = observation("trace", "x" * 9000, reason="unresolved_error")
     outcome = write(draft(RULE, observations=[big]), "--out", "record.json")
     assert outcome.code == 2
-    assert "move trace" in outcome.err and "raise limit_act and limit_tot" in outcome.err
+    assert "remove trace" in outcome.err and "raise limit_act and limit_tot" in outcome.err
 
 
 def test_a_new_entry_supersedes_an_inherited_one():

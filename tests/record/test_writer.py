@@ -145,3 +145,25 @@ def test_loose_spellings_are_read():
 def test_a_faulty_draft_is_refused(more, message):
     with pytest.raises(HandoverError, match=message):
         written(draft(RULE) | more)
+
+
+@pytest.mark.parametrize(
+    ("limits", "cure"),
+    [
+        ({"limit_act": 3000, "limit_tot": 50_000}, "move"),
+        ({"limit_tot": 3000}, "remove"),
+        ({"limit_tot": 500}, None),
+    ],
+)
+def test_a_cure_for_a_records_size_is_named_only_if_it_is_enough(limits, cure):
+    def written(*observations):
+        return writer.write(
+            parse_draft(draft(entry("c1", "Vent."), observations=observations, budget=limits))
+        )
+
+    large = observation("o1", "cold " * 1000, reason="mandatory")
+    with pytest.raises(HandoverError) as refusal:
+        written(large)
+    assert [word for word in ("move", "remove") if f" {word} o1" in str(refusal.value)] == [cure] * bool(cure)
+    if cure:
+        assert written(large | {"external": True}) if cure == "move" else written()

@@ -2,11 +2,13 @@ from pathlib import Path
 
 import pytest
 
+from handover_tui.outputs.note_items import Heading
 from handover_tui.review import edits
 from handover_tui.review.edits import redact
 from handover_tui.review.sign_off import RecordExistsError
+from handover_tui.system.config import Config
 from handover_tui.system.errors import HandoverError
-from tests.review.support import handoff_for, handoff_of, messages, sign
+from tests.review.support import at, handoff_for, handoff_of, messages, sign
 from tests.support import ROOT, draft, entry, load, observation, peer, run, save
 
 KEEP = entry("c1", "Keep the originals.")
@@ -88,3 +90,22 @@ def test_signing_a_tampered_record_anew_says_that_it_was_invalid():
     assert "exact_recoverability" in messages(handoff, "red")[0]
     handoff.reopen()
     assert "reopened_invalid" in [step.op for step in sign(handoff).record.writer.transforms]
+
+
+def test_a_support_case_is_edited_by_its_lines_and_signed_with_its_desk_body():
+    chat = "Customer: My kiln arrived cracked. It is the blue one.\nAgent: I will send a new one by Friday.\n"
+    handoff = handoff_for(save("chat.txt", chat), config=Config(note_format="zendesk"))
+    review = handoff.review
+    review.apply(handoff.document.put_under(at(handoff, "blue"), Heading.OPEN))
+    [line] = [each for each in handoff.checks.inspect().note.lines() if each.heading == Heading.OPEN]
+    review.apply(edits.move_to_heading(review, edits.key_of_note_item(review, line.item), Heading.STATE))
+    exported = sign(handoff)
+    assert "State: Customer: It is the blue one." in exported.note
+    assert "blue one" in str(load(exported.desk_body)["ticket"])
+
+
+def test_a_signed_record_that_its_own_reviewer_replaces_is_kept():
+    first = sign(handoff_of(KEEP), "r.json").paths.record.read_bytes()
+    exported = handoff_of(entry("c1", "Use tabs.")).sign_off(Path("r.json"), replace=True)
+    assert first in [path.read_bytes() for path in Path.cwd().glob("*.bak")]
+    assert exported.notices

@@ -26,7 +26,7 @@ from tests.review.support import (
     rules,
     sign,
 )
-from tests.support import save
+from tests.support import run, save
 
 LINTER = NOTE.replace("main.\n", "main.\n- Never skip the linter.\n")
 
@@ -291,3 +291,23 @@ def test_a_note_is_stale_once_work_is_committed_after_the_commit_or_branch_that_
         f"the note's latest commit, {head}, is 1 commit behind the work tree",
         "the note's branch, glaze, is 1 commit behind trunk",
     ]
+
+
+def test_an_unsure_item_of_the_audit_is_settled_with_one_edit_and_stays_settled():
+    class Doubter(Model):
+        def relate(self, statements, passages):
+            return [
+                Relation("unsure" if "backups" in each.text else "kept", (0,), "model") for each in statements
+            ]
+
+    def doubts(handoff):
+        handoff.review.apply(handoff.take_verdicts(handoff.ask_judge(Doubter())))
+        return [each for each in handoff.checks.all_findings() if each.problem == "unsure"]
+
+    log = transcript("Move the kiln logs. Never delete the backups.")
+    handoff = note_handoff(log=log)
+    [doubt] = doubts(handoff)
+    handoff.review.apply(edits.settle(handoff.review, doubt, carried=True))
+    sign(handoff)
+    assert doubts(note_handoff(log=log)) == []
+    assert run("audit", "HANDOFF.md", "--source", log).code == 0
