@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from handover_tui.judge.offline.negation import NEGATION
-from handover_tui.judge.offline.shortening import GAP, by_clauses, count_words, qualified, tagged
+from handover_tui.judge.offline.shortening import GAP, by_clauses, count_words, qualified
+from handover_tui.judge.offline.shortening import tagged as tagged
 from handover_tui.judge.offline.support import can_read
 from handover_tui.judge.offline.terms import overlap, terms
 from handover_tui.judge.protocol import Label, Verdict
@@ -126,6 +127,14 @@ class _Quote(NamedTuple):
     @property
     def attributed(self) -> str:
         return self.text if self.names_speakers else f"{speaker_of(self.passage)}: {self.text}"
+
+
+def _in_turn_order(ranked: list[_Quote]) -> list[_Quote]:
+    """The same ranks by turn, but the sentences of one turn in the order in which they were said."""
+    by_turn: dict[int, list[_Quote]] = {}
+    for quote in sorted(ranked, key=lambda quote: -quote.at):
+        by_turn.setdefault(quote.passage.block, []).append(quote)
+    return [by_turn[quote.passage.block].pop() for quote in ranked]
 
 
 class _Builder:
@@ -352,12 +361,10 @@ class _Builder:
         for fact in calls.done(self.results)[:_MOST_OF_A_KIND]:
             self._add(Heading.STATUS, fact.text, fact.at)
         unknown = {calls.attempt(result): result for result in self.results if result.outcome == "unknown"}
-        for tried, call in list(unknown.items())[-3:]:
-            self._add(
-                Heading.OPEN, tagged(f"{tried}: outcome unknown", call.turn.tool), call.at, blocking=True
-            )
+        for call in list(unknown.values())[-3:]:
+            self._add(Heading.OPEN, calls.unknown_outcome(call), call.at, blocking=True)
             self.warnings.append("a call's outcome is unknown")
-        for quote in self._quotes("status"):
+        for quote in _in_turn_order(self._quotes("status")):
             if result := self._belied_by(quote.at, quote.text):
                 self._flag(f'The customer was told "{quote.text}"', result, quote.at)
             elif quote.passage.form == "field":
@@ -370,8 +377,9 @@ class _Builder:
                 )
 
     def _promises(self) -> None:
-        quotes = sorted(self._quotes("promise"), key=lambda quote: not quote.verdict.blocking)
-        for quote in quotes:
+        quotes = self._quotes("promise")
+        firm = _in_turn_order([quote for quote in quotes if quote.verdict.blocking])
+        for quote in [*firm, *(quote for quote in quotes if not quote.verdict.blocking)]:
             if speaker_of(quote.passage) != "Agent":  # The customer heard no such promise.
                 self._add(Heading.SAID, quote.attributed, quote.at)
             elif not quote.verdict.holds:
@@ -520,7 +528,7 @@ class _Builder:
                 self._add(Heading.DECISIONS, quote.attributed, quote.at, kind=quote.verdict.label)
             else:
                 self._add(Heading.SAID, quote.attributed, quote.at)
-        for quote in self._quotes("artefact"):
+        for quote in _in_turn_order(self._quotes("artefact")):
             if quote.verdict.holds and not (
                 quote.passage.form == "field" and self._belied_by(quote.at, quote.text)
             ):

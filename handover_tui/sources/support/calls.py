@@ -10,6 +10,7 @@ from handover_tui.judge.offline.support.calls import (
     call_text,
     failure_in,
     name_words,
+    strange_state,
     unfinished_in,
     values_of,
 )
@@ -25,9 +26,11 @@ _ID_KEY = re.compile(
 PERSON_KEY = re.compile(r"(?i)user|customer|account|member|client")
 SIDE_KEY = re.compile(r"(?i)payment|card|zip|postal|item|product|phone|plan|device")
 _TOKEN = re.compile(r"#?\w[\w-]{0,60}+(?:[.+][\w-]{1,60}+){0,4}+(?:@[\w.-]{1,60}\w)?")
-_NOT_AN_ID = re.compile(r"\d{1,5}|\d{4}-\d\d-\d\d|\d+(?:[.-]\d{1,3})?-?[A-Za-z]{0,8}|\d{3}-\d{4}")
+_NOT_AN_ID = re.compile(
+    r"\d{1,5}|\d{4}-\d\d-\d\d|\d+(?:[.-]\d{1,3})?-?[A-Za-z]{0,8}|\d{3}-\d{4}|[a-z]+-\d{1,3}"
+)
 _OUTCOME_KEY = re.compile(r"(?i)refund|difference|charged|credited")
-_NO_SETTING = re.compile(r"(?i)name|reason|birth|type|summary|description|note|comment")
+_NO_SETTING = re.compile(r"(?i)name|reason|birth|type|summary|description|note|comment|payment|card")
 _SETTING = re.compile(r"[\w@.:/+-]{1,40}(?: [\w.:]{1,20}){0,2}")
 _MESSAGE_KEYS = ("message", "error message", "reason", "detail", "error", "errors")
 _READ = 4000
@@ -157,7 +160,7 @@ def _details(result: Result, alone: bool) -> str:
         f"{' '.join(name_words(key))} {value}"
         for key, value in turn.arguments.items()
         if type(value) in (str, int, float) and value and key not in given and _SETTING.fullmatch(str(value))
-        if _names_the_subject(key) and not _NO_SETTING.search(key)
+        if not PERSON_KEY.search(key) and not _NO_SETTING.search(key)
     ][: 3 if alone else 1]
     values.append(unfinished_in(turn.text, turn.tool))
     for key, value in values_of(turn.text) if brief else ():
@@ -185,6 +188,12 @@ def _refunded(record: Mapping[str, Any]) -> list[str]:
 
 def attempt(result: Result) -> str:
     return " ".join([as_attempt(result.turn.tool), *result.subject[:2]])
+
+
+def unknown_outcome(result: Result) -> str:
+    turn = result.turn
+    state = strange_state(turn.text, gist(turn.arguments), turn.tool) if turn.kind == "result" else ""
+    return tagged(f"{attempt(result)}: outcome unknown" + (f" ({state})" if state else ""), turn.tool)
 
 
 def failures(results: Sequence[Result]) -> list[Fact]:

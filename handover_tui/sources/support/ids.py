@@ -24,7 +24,7 @@ _ANNOUNCED = re.compile(r"(?<![\w#$.,-])(?:[A-Z]{6,12}|\d{3,5})(?![\w-]|[.,]\d)"
 _NAME = r"([A-ZÀ-Þ][^\W\d_]+(?:[ -][A-ZÀ-Þ][^\W\d_]+){0,2})"
 _SAYS_NAME = re.compile(rf"(?:(?i:\bmy name is)|(?m:^\W*(?i:name):)) {_NAME}")
 _ONLY_NAME = re.compile(rf"{_NAME}\.?")
-_ASKS_NAME = re.compile(r"(?i)\byour (?:full )?name\b")
+_ASKS_NAME = re.compile(r"(?i)\b(?:your (?:full )?name|who am I speaking)\b")
 _PERSON, _HANDED_OVER, _RELEVANT = 8, 4, 2
 
 

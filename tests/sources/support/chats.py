@@ -11,9 +11,9 @@ def messages(script):
     for line in script.strip().splitlines():
         mark, _, text = line.strip().replace("\\n", "\n").partition(" ")
         if mark == ">":
-            asked, _, result = text.partition(" => ")
+            asked, _, result = text.partition(" =>")
             tool, _, arguments = asked.partition(" ")
-            yield from call(tool, result, **json.loads(arguments))
+            yield from call(tool, result.strip(), **json.loads(arguments))
         else:
             yield customer(text) if mark == "C:" else bot(text)
 

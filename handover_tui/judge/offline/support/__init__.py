@@ -95,6 +95,11 @@ def _is_customers_fact(chat: Chat, said: Said) -> bool:
 
 def _is_agents_finding(chat: Chat, said: Said) -> bool:
     text = said.text
+    if said.turn == chat.agent[-1].turn and len(said.terms) > 1 and not cues.COURTESY(text):
+        # The last advice, or a question that the customer has yet to answer.
+        is_open = is_question(text) and not chat.reply(said) and not cues.HANDS_OVER(text)
+        if is_open or cues.ADVISES(text):
+            return True
     if (
         len(said.terms) < 2
         or said.length < 4
@@ -123,7 +128,9 @@ def _mark_remarks(chat: Chat, opening: set[int]) -> None:
         *(
             said
             for said in chat.unmarked(chat.agent[-100:])
-            if said.turn in recent and said.turn > since and _is_agents_finding(chat, said)
+            if said.turn in recent
+            and (said.turn > since or cues.EXPLAINS(said.text))
+            and _is_agents_finding(chat, said)
         ),
         *chat.private[-4:],
     ]
@@ -137,7 +144,7 @@ def _mark_remarks(chat: Chat, opening: set[int]) -> None:
         )
 
     distinct = one_a_subject(sorted(remarks, key=lambda said: said.at), 0.75)
-    kept = [said for said in distinct if said.within(known) < 0.8 and said.length < 40 and weight(said)]
+    kept = [said for said in distinct if said.within(known) < 0.8 and said.length < 40]
     chat.mark(
         "artefact", sorted(kept, key=weight, reverse=True)[:8], "it may matter to whoever takes over", 0.7
     )

@@ -68,6 +68,14 @@ def _committing_part(said: Said) -> Said | None:
     return replace(said, start=said.start + len(head + but)) if but else None
 
 
+def _is_proposed(chat: Chat, said: Said) -> bool:
+    """As "The next slot is 9 May" is, when "Would that work?" follows."""
+    following = [each for each in chat.turn_of(said) if each.at == said.at + 1]
+    return bool(
+        said.figures and following and cues.ASKS_IF_IT_SUITS(following[0].text)
+    ) and not reports_action(said.text)
+
+
 def mark_commitments(chat: Chat) -> None:
     """A promise is unconditional, or follows a successful action. Anything less is an offer."""
     promises: dict[Said, bool] = {}
@@ -77,21 +85,30 @@ def mark_commitments(chat: Chat) -> None:
         if part is None or cues.BOILERPLATE(part.text):
             continue
         text = part.text
-        if cues.OFFERS(text) and not cues.HANDS_OVER(text):
+        if (cues.OFFERS(text) or _is_proposed(chat, said)) and not cues.HANDS_OVER(text):
             # Beside a refusal, the refusal matters more, and the whole sentence is quoted with it.
             offers += [said] if part is said else []
             continue
         priced = MONEY.search(text) and (cues.MONEY_OWED(text) or cues.MONEY_DUE(text))
         assured = cues.ASSURANCE(text) or cues.DISCOUNT(text)
-        if not (priced or assured or cues.TIME_SPAN(text) or cues.APPOINTMENT(text)):
+        if _is_bare_time(said) and any(cues.ASKS_WHEN(each.text) for each in chat.prompt(said)):
+            promises[said] = True
+        if said in promises or not (priced or assured or cues.TIME_SPAN(text) or cues.APPOINTMENT(text)):
             continue
         acted = _follows_action(chat, said)
         firm = _is_firm(part, acted)
         hedged = cues.CONDITIONAL(text) or (cues.AFTER_A_STEP(text) and not acted) or is_question(text)
         if hedged or is_tentative(chat, said):
-            offers += [said] if priced or cues.DISCOUNT(text) or (firm and assured) else []
-        elif (firm or assured) and any(
-            cues.TURNS_DOWN(each.text) and each.terms & part.terms for each in chat.reply(said)
+            if not (priced or cues.DISCOUNT(text) or (firm and assured)):
+                continue
+            if cues.ON_YOUR_SIDE(text) or is_question(text) or is_tentative(chat, said):
+                offers.append(said)
+            elif not any(result.block > said.turn for result in chat.done):
+                chat.mark("artefact", [said], "it depends on something else", 0.8)
+        elif (
+            (firm or assured)
+            and not reports_action(text)
+            and any(cues.TURNS_DOWN(each.text) and each.terms & part.terms for each in chat.reply(said))
         ):
             offers.append(said)
         elif (firm and (assured or not cues.INSTRUCTS(text))) or (assured and not cues.HANDS_OVER(text)):
@@ -102,6 +119,10 @@ def mark_commitments(chat: Chat) -> None:
 
 
 def _is_taken_back(chat: Chat, said: Said) -> bool:
+    # It rests on a success that the agent reports, though the call failed.
+    claimed = any(reports_action(each.text) for each in chat.turn_of(said) if each.at < said.at)
+    if claimed and said.points_back and chat.just_before(said, chat.failed):
+        return True
     for later in chat.agent[-MOST_WEIGHED:]:
         if later.turn > said.turn and (shared := later.terms & said.terms):
             if any(cues.CORRECTION(each.whole) for each in chat.turn_of(later)[:3]):
@@ -123,7 +144,7 @@ def _mark_promises(chat: Chat, promises: dict[Said, bool]) -> None:
     kept: list[Said] = []
     for said in reversed(list(promises)[-MOST_WEIGHED:]):
         if _is_taken_back(chat, said):
-            chat.mark("promise", [said], "the agent later said otherwise", holds=False)
+            chat.mark("promise", [said], "a later turn or a failed call puts it in doubt", holds=False)
         elif any(_restates(said, later) for later in kept):
             chat.set_aside([said], "a later promise says the same")
         else:
@@ -265,7 +286,9 @@ def _attempt(chat: Chat, said: Said) -> Said | None:
         return said.after(next(iter(prompt), None))
     if not cues.STILL_BROKEN(said.text) or said.length > 35 or is_question(said.text):
         return None
-    if said.length > 9 or (cues.NAMES_STEP(said.text) and len(said.terms) > 1):
+    if said.length > 9 or (
+        cues.NAMES_STEP(said.text) and len(said.terms) > 1 and not cues.DID_THAT(said.text)
+    ):
         return said
     steps = [each for each in prompt if cues.TROUBLESHOOTS(each.text)]
     return said.after(chat.previous(said) or next(reversed(steps), None))

@@ -130,6 +130,22 @@ def unfinished_in(answer: str, tool: str) -> str:
     return ""
 
 
+def strange_state(answer: str, call: str, tool: str) -> str:
+    """A state in the answer that is neither a success nor what was asked for, such as `waitlisted`."""
+    name = " ".join(name_words(tool))
+    for key, value in values_of(answer):
+        state = _spoken(value)
+        # The status of a record that was edited is seldom about the edit.
+        if not (state and cues.OUTCOME_KEY(key)) or (
+            cues.EDIT_TOOL(name) and "status" in key and len(answer) > 40
+        ):
+            continue
+        known = any(cue(state) for cue in (cues.SUCCESS, cues.AS_ASKED, cues.UNFINISHED, cues.PENDING))
+        if not known and f'"{value}"' not in call and set(terms(state)).isdisjoint(terms(name)):
+            return state
+    return ""
+
+
 def call_text(tool: str, arguments: str) -> str:
     """A call as `failure_in` takes it."""
     return f"{' '.join(name_words(tool))}\n{arguments}"
@@ -173,6 +189,8 @@ def _reported(reply: Sequence[Passage], tool: str, alone: bool) -> Outcome:
 def _outcome(result: Passage, call: str, reply: Sequence[Passage], alone: bool) -> Outcome:
     if result.outcome == "failed" or failure_in(result.text, call):
         return "failed"
+    if strange_state(result.text, call, result.tool):
+        return "failed" if _reported(reply, result.tool, alone) == "failed" else "unknown"
     if _says_done(result.text, result.tool):
         return "done"
     recorded = _shows_record(result.text, call) or unfinished_in(result.text, result.tool)

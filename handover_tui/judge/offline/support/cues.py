@@ -51,7 +51,7 @@ SEARCH_TOOL = Phrases(r"search, find, look_?up, query, availab\w+, slots")
 # Tools' answers.
 FAILURE = Phrases(r"""
 ^(http )?[45]\d\d(?=:| (bad|un|not|conflict|too|internal|service|forb))\W*\w*, denied, declined, rejected, refused, fail(s|ed|ure)?, forbidden, unauthori[sz]ed, timed? ?out
-cannot, can't, can not, could not, couldn't, unable, un(successful|available), ineligible, insufficient, invalid, (?<!no )error, exception, aborted, sold out, out of stock, fully booked
+cannot, can't, can not, could not, couldn't, unable, un(successful|available), ineligible, insufficient, invalid, (?<!no )error, exception, aborted, bounced, undeliver\w+, sold out, out of stock, fully booked
 (not|\w+n't)( be| been)? (allowed|permitted|eligible|found|possible|available|enough|supported|working|successful|exist|match|sent|made|\w+ed)
 conflict(s|ing)?, exceed(s|ed), expired, too (late|many|early|large), must (provide|be), try (again|another), no (capacity|availability|connection|service|such|match\w*|\w+ (available|left|found))
 (?<!no )(approval|authori[sz]ation|verification) (is )?(required|needed), (requires?|needs?) (\w+ ){0,2}(approval|authori[sz]ation), already (been )?(shipped|dispatched|used|redeemed|departed)
@@ -60,7 +60,7 @@ SUCCESS = Phrases(
     r"success(ful(ly)?)?, succeeded, ^ok(ay)?\W*$, ^true$, done, complete[d]?, confirmed, approved, accepted, created, submitted, applied, sent, is now, (has|have) been \w+ed"
 )
 UNFINISHED = Phrases(
-    r"requested, queued, processing, awaiting, (in|under|pending) (review|progress|approval), initiated"
+    r"requested, queued, processing, requires? \w+, awaiting, (in|under|pending) (review|progress|approval), initiated"
 )
 PENDING = Phrases(r"^pending$")
 FINDING = Phrases(r"^(is )?(available|eligible|found|valid|in stock)\W*$")
@@ -68,6 +68,8 @@ VERDICT_KEY = Phrases(
     r"success\w*, ok, accepted, approved, confirmed, completed, done, result, status, \w+ed$"
 )
 TROUBLE_KEY = Phrases(r"errors?, failed, failure, denied, declined, rejected, refused")
+OUTCOME_KEY = Phrases(r"(status|state|result|outcome)$")
+AS_ASKED = Phrases(r"^(open|new|active|booked|scheduled|reserved|issued|processed|saved|updated|valid)$")
 STATE_KEY = Phrases(
     r"status, state, result, outcome, message, msg, reason, details?, confirmation, response, code"
 )
@@ -96,7 +98,7 @@ i('d|'ll| would)( \w+ly| also| just)? (like|love|appreciate|prefer|rather), i('m
 (i|we)( \w+ly| also| just| still| only)? (want|need|wanted|expect|demand), (can|could|would|will|may) (you|i|we|someone|somebody), please, wanted to, my \w* ?goal
 is (there (a|any)|it possible), any chance, how (do|can) i, where('s| is| are), let's, i (have|'ve got) to, need (my|our|it|this), (it|that) needs (to be )?\w+
 ^(need|want|looking to|trying to), when (am|will|do|does|is|can), why (was|is|did|am|has|have|do|does)
-^(just )?(cancel|refund|send|give|change|move|return|exchange|book|add|remove|fix|stop|close|replace|upgrade|unlock|reset|delete) (?!(\w+ )?(is|are|was|has)\b)\w+
+^(just |then |actually )?(cancel|refund|put|pause|send|give|change|move|return|exchange|book|add|remove|fix|stop|close|replace|upgrade|unlock|reset|delete) (?!(\w+ )?(is|are|was|has)\b)\w+
 """)
 SYMPTOM = Phrases(r"""
 (won't|doesn't|didn't|isn't|aren't|hasn't|haven't|wasn't|can't|cannot|unable to|(is|are|has|have|does|did|will) not) (?!remember|recall|know|sure|have (my|the))\w+, no (service|signal|connection|internet|\w+ing), nothing
@@ -104,7 +106,7 @@ SYMPTOM = Phrases(r"""
 broken?, damaged, missing, wrong, late, delayed, bounced, declined, rejected, stolen, lost, slow, crash\w*, fail\w*, never \w+, error, cracked, torn, leak\w*, faulty, defective, twice, stuck, fraud\w*, still not
 """)
 ACTION = Phrases(r"""
-(cancel|chang|modif|refund|return|exchang|upgrad|downgrad|book|rebook|reserv|updat|add|remov|reimburs|compensat|replac|reorder|mov|switch|adjust|send|reset|pay|credit|track|deliver|fix|resum|restor|waiv|renew|unlock|unblock|clos|swap|correct|disput|appeal|undo|reschedul|extend|revers|repair|reinstat|delet|stop)(e|y|s|es|ed|led|ied|ing|ling|ying|lation|ment|ement)?
+(cancel|chang|modif|refund|return|exchang|upgrad|downgrad|book|rebook|reserv|updat|add|remov|reimburs|compensat|replac|reorder|mov|switch|adjust|send|reset|pay|credit|track|deliver|fix|resum|restor|waiv|renew|unlock|unblock|clos|swap|correct|disput|appeal|undo|reschedul|extend|revers|repair|paus|reinstat|delet|stop)(e|y|s|es|ed|led|ied|ing|ling|ying|lation|ment|ement)?
 (money|it|that) back, compensation
 """)
 FEELING = Phrases(r"""
@@ -124,9 +126,11 @@ WANTS_PERSON = Phrases(r"""
 (speak|talk|chat)(ing)? (to|with) (an?|the|your|some\w+), (get|give) me (an?|some\w+|your) ?(human|person|agent|manager|supervisor|rep\w*), (want|need|have|like) an? (human|person|manager|supervisor)
 """)
 WITHDRAWS = Phrases(
-    r"never ?mind, forget (it|that|about), changed my mind, on second thoughts?, scratch that, (don't|do not) (cancel|bother), no longer (need|want) (you|to|the refund)"
+    r"never ?mind, forget (it|that|about), changed my mind, on second thoughts?, scratch that, (don't|do not) (cancel|close|delete|bother), no longer (need|want) (you|to|the refund)"
 )
-CORRECTS = Phrases(r"^(no\W+){2,}\w+, (it's|it is|i) (really|actually|meant), ^actually, instead, i meant")
+CORRECTS = Phrases(
+    r"^(no\W+){2,}\w+, (it's|it is|i) (really|actually|meant), ^(\w+\W+)?(actually|wait), instead, i meant"
+)
 POINTS_BACK = Phrases(r"that, those, this(?! (morning|week|month|year|evening)), these, it, them, they")
 DECLINES = Phrases(r"""
 i('d| would)? (prefer|rather) not, (i|we) (don't|do not) (want|need), i('m| am) not (interested|willing), (won't|doesn't|don't|wouldn't) (work for|help|suit), ^(no|nope|nah|neither|none)
@@ -136,8 +140,8 @@ ACCEPTS = Phrases(
     r"^\W*(yes|yeah|yep|sure|ok|okay|fine|alright|all right|great|perfect|deal|please do), go ahead, sounds good, (is|that's) fine, that works, i'll take, i (accept|confirm|approve)"
 )
 STILL_BROKEN = Phrases(r"""
-still (not|no|\w+n't|cannot|unable|broken|down|fails|shows|says|the same|(?!wait|hop|look|want|need|will|go|track|\w+thing)\w+ing), (didn't|did not|doesn't) (work|help|fix), same (error|problem|issue|thing|result)
-no (luck|change|difference|joy), nothing (changed|happen\w+), (came|comes) (\w+ )?back, (i|we)('ve| have)? already (tried|did|done|\w+ed), (i|we)('ve| have)? tried
+still (not|no|nothing|\w+n't|cannot|unable|broken|down|fails|shows|says|the same|(?!wait|hop|look|want|need|will|go|track|\w+thing)\w+ing), (didn't|did not|doesn't) (work|help|fix), same (error|problem|issue|thing|result)
+no (luck|change|difference|joy), nothing (changed|happen\w+), (came|comes) (\w+ )?back, (i|we)('ve| have)? already (tried|did|done|\w+ed), (i|we)('ve| have)? (tried|done (that|this))
 ^(i|we)('ve| have)?( just)? (\w+ed|reset|did|ran|put) .{0,120}(but|and) .{0,30}(no|not|nobody|nothing|\w+n't|error|fail\w+)
 """)
 WRONG_ANSWER = Phrases(
@@ -150,7 +154,7 @@ LEAD_IN = Phrases(r"""
 # The agent.
 REFUSAL = Phrases(r"""
 cannot, can't, can not, unable to, ineligible, unavailable, impossible, out of stock, sold out, fully booked, too late
-(not|never|no longer|\w+n't)( \w+ly| be)? (able|possible|allowed|permitted|authori[sz]ed|eligible|entitled|available|refundable|returnable|changeable|covered|supported|offered|included|valid|in stock|an option|open to|something (i|we|that))
+(not|never|no longer|\w+n't)( \w+ly| be)? (able|possible|allowed|permitted|authori[sz]ed|eligible|entitled|available|refundable|returnable|changeable|covered|supported|offered|provided|redeemable|transferable|accepted|included|valid|in stock|an option|open to|something (i|we|that))
 non-?(refundable|changeable|transferable|returnable), excluded, prohibit(s|ed), final sale, (is|are) final, (keeps?|prevents?|stops?|bars?) (us|me) from, against (our|the|company) policy, (conflicts with|violates) (our |the )?policy, policy (prevents|restricts|forbids|only)
 (does|do|did|will|wo|would)( not|n't) (allow|let|cover|waive|permit|qualify|meet|apply|support|offer|accept|take|ship|provide|issue|refund|go through), (won't|will not) (get|receive) (a|any|your) (refund|credit|compensation)
 (could not|couldn't) \w+, (beyond|outside|past|exceeds?) (of )?(the|our|your|my) .{0,30}(window|period|limit|deadline|scope|policy|authority)
@@ -159,7 +163,7 @@ there (aren't|isn't|are not|is not) (any|a|enough), no .{1,40} (available|left),
 (don't|do not) have (a |the |any )?(\w+.)?(way|ability|access|tools?|channel|option|authority|permission|capability)
 maximum (allow\w+|amount), (are|is) not .{1,40} i can, (has|have) expired, (was|were|been) (declined|denied|refused|unsuccessful), (attempt|payment|refund|it|that) (has )?failed
 (can|could) only, only able to, (is|are) (only (for|available|allowed|possible|valid|offered)|(limited|restricted|reserved) (to|for)), only (applies|apply|covers), only (an?|the|our) \w+( \w+)? can
-(requires?|needs?) (\w+('s)? ){0,2}(approval|authori[sz]ation|sign-off), (must|has to|had to) (be|have been) \w+ (at the time|within|before|in person|by an?)
+(need|have|has) to (approve|authori[sz]e|go to an?), (requires?|needs?) (\w+('s)? ){0,2}(approval|authori[sz]ation|sign-off), (must|has to|had to) (be|have been) \w+ (at the time|within|before|in person|by an?)
 """)
 REPORTS_FAILURE = Phrases(r"""
 (wasn't|was not|weren't|were not|not been) able, (was|were|am|i'm) unable, (could not|couldn't) \w+, (didn't|did not) (go through|work|succeed), fail(ed|ure), (wouldn't|won't) (take|accept|let)
@@ -184,7 +188,7 @@ sorry (to hear|about|for|that|you|i couldn't), i'm (so |very )?sorry\W*$, i unde
 how (can|may) i, welcome, goodbye, apologi[sz]e, (one|a) moment, hold on, please hold, i'm .{0,30}assistant, of course, good (morning|afternoon|evening), enjoy
 """)
 UNCERTAIN = Phrases(r"""
-(could not|couldn't|cannot|can't|unable to|not able to) (verify|confirm|determine|tell|see|say|guarantee|promise), (not|\w+n't) (sure|certain|clear)
+(could not|couldn't|cannot|can't|unable to|not able to) (verify|confirm|determine|tell|see|say|guarantee|promise|make any (promises|guarantees)), (not|\w+n't) (sure|certain|clear)
 unclear, unknown, (don't|do not) know, discrepancy, (may|might) have (been|gone)
 """)
 IDENTITY_CHECK = Phrases(
@@ -214,17 +218,17 @@ ASSURANCE = Phrases(r"""
 you('ll| will| should)( \w+ly| also| then| soon)? (receive|get|see|hear|have|be (refunded|reimbursed|contacted|notified|charged|credited|called|emailed))
 (will|should|'ll)( \w+ly| also)? (be (refunded|credited|returned|issued|sent|processed|restored|shipped|delivered|dispatched|waived|applied|added to|resolved|emailed|reviewed|with you)|arrive|appear|ship|reach you)
 (will|[a-z]{1,4}'ll)( \w+ly| also)? (call|contact|e-?mail|notify|reach out|get back|follow up|be in your|give you|send|refund|waive|credit|collect|replace|investigate|update you|be in touch|keep (monitoring|checking|you))
-no (\w+ ){1,3}will be, (i|we)('ll| will) .{0,60}(write to|tell|text|ring|phone|message|contact) you, (i|we) (promise|guarantee|assure), rest assured, at no (extra |additional )?(charge|cost)
+no (\w+ ){1,3}will be, will be no (\w+ )?(fee|charge|cost|penalty), (i|we)('ll| will) .{0,60}(write to|tell|text|ring|phone|message|contact) you, (i|we) (promise|guarantee|assure), rest assured, at no (extra |additional )?(charge|cost)
 (won't|will not|will never) (be (charged|billed|liable|affected|penali[sz]ed|cut off)|lose|pay|have to pay), ^expect, (is|are) on (its|their|the) way, free of charge, (is|are|been) waived
 (someone|somebody|team|specialist|manager|engineer|technician|colleague|courier|department) (will|is going to|are going to) (?!be able|need|have the|assist|help)\w+
 (i|we)('ll| will)( \w+ly)? (make sure|see to it|hono(u)?r|hold|chase|let you know), (will|should) be (fixed|back|working|active|reinstated|replaced|collected)
 """)
 FUTURE = Phrases(r"""
 (will|shall|should|going to|[a-z]{1,5}'ll)(?!( \w+ly)? (need|have to|check|search|look up|transfer|proceed|not))
-expect\w*, (it|this|that|refunds?|delivery) takes?, usually, typically, normally, (is|are|been|'re) (scheduled|booked|confirmed|set|due|held|extended) (for|to|on|until), allow, (minutes?|\w+) away
+expect\w*, (it|this|that|refunds?|delivery) takes?, usually, typically, normally, (is|are|been|you're) (scheduled|booked|confirmed|all set|set|due|held|extended) (for|to|on|until), allow, (minutes?|\w+) away
 """)
 TIME_SPAN = Phrases(r"""
-(within|in|less than|up to|about|around|takes?|allow|next) (the next )?(\d[\d–-]*( to \d+)?|an?|(one|two|three|four|five|seven|ten)( (to|or) \w+)?|a few|a couple( of)?) (business |working |calendar |billing )?(minutes?|hours?|days?|weeks?|months?|cycles?)
+(within|in|less than|under|up to|about|around|takes?|allow|next) (the next )?(\d[\d–-]*( to \d+)?|an?|(one|two|three|four|five|seven|ten)( (to|or) \w+)?|a few|a couple( of)?) (business |working |calendar |billing )?(minutes?|hours?|days?|weeks?|months?|cycles?)
 (by|before|on|at|until) (noon|midnight|(the )?end of|close of|eod|(the )?\d+(st|nd|rd|th)|\d\d? (jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)\w*|(jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)\w* \d\d?|\d{1,2}(:\d\d)? ?[ap]m|\d\d?:\d\d)
 \d+( to |[–-])\d+ (business|working) days, today, tonight, tomorrow, (mon|tues|wednes|thurs|fri|satur|sun)day, same day, \d+ \w+ away
 (this|next) (morning|afternoon|evening|week|month|bill|billing cycle|statement), within the (hour|day|week), every (\d+ )?(minutes?|hours?|days?)
@@ -245,8 +249,12 @@ SETTLED = Phrases(
 CORRECTION = Phrases(
     r"my (mistake|error|bad), spoke too soon, correction, misspoke, i was wrong, disregard, ^actually, turns out, after all"
 )
+DEFERS = Phrases(
+    r"(specialist|team|colleague|teammate|manager|coordinator|someone) (will|would|can|needs?|has)"
+)
+ASKS_WHEN = Phrases(r"how (long|soon), when")
 HANDS_OVER = Phrases(r"""
-(transfer|connect|pass|hand|put|forward|rout)(ring|ting|ing)? (you|this|your \w+|it) (\w+ )?(to|with|through|over), (transferring|connecting) you, being transferred, escalat(e|ed|ing)
+(transfer|connect|pass|hand|put|forward|rout)(ring|ting|ing)? (you|this|your \w+|it) (\w+ )?(to|with|through|over), (transferring|connecting|transfer) you, being transferred, escalat(e|ed|ing)
 let me (get|bring in|find) (some\w+|an?|our), take it from here, will be with you (shortly|soon)
 """)
 REASON = Phrases(
@@ -279,6 +287,7 @@ IDLE_TAIL = Phrases(
     r"^(as a (goodwill )?gesture|for (the|any) inconvenience), ^(and|so|but)? ?(if you|please let|let me|feel free|thank|i (hope|apologi[sz]e|understand)|is there)"
 )
 ONLY_CONFIRMS = Phrases(r"successful(ly)?, complete")
+EXPLAINS = Phrases(r"(was|were) .* (because|due to)")
 FINDS = Phrases(
     r"i (can )?see, (shows?|showing), according to, because, (was|were|is) (based|marked|placed|shipped|delivered|sent|\w+ed), (are|is) handled"
 )
@@ -306,7 +315,11 @@ NO_ANSWER = Phrases(
     r"^(no|yes|ok|okay|sure|why|what|done|thanks)\W*$, forgot\w*, remember, recall, know, not, \w+n't, human, agent, reset"
 )
 WISH = Phrases(r"i('d|'ll| would)( \w+)? (like|prefer), (i|we)( \w+ly| also| just)? (want|need), please")
-ASKS_FOR_HELP = Phrases(r"help, assist")
+ASKS_FOR_HELP = Phrases(r"(you|please) (help|assist), (help|assistance) with")
+ON_YOUR_SIDE = Phrases(r"if you, should you, as long as you, provided you")
+ADVISES = Phrases(
+    r"you('ll| will)? (need|have) to, you can, i (recommend|suggest), please (contact|call|visit|email|send|return|keep|wait)"
+)
 ASKS_DETAILS = Phrases(
     r"your (full )?name, date of birth, maiden name, your pin, (account|order|booking|phone) (number|id), e-?mail address, (what|which) (hotel|room|store|branch)"
 )
@@ -314,3 +327,7 @@ WANTS_NO_PERSON = Phrases(r"(don't|do not|no) (want|need) (to|an?)")
 OWN_LIMIT = Phrases(r"i'm, i am, (i|we) (can|cannot|can't)")
 NAMES_STEP = Phrases(r"^(i|we)(?!'m| still| am)")
 GESTURE = Phrases(r"as a (goodwill )?gesture, for (the|any) inconvenience")
+ASKS_IF_IT_SUITS = Phrases(
+    r"^(does|would|will|is) (that|this) (work|suit|help|(be )?(ok|okay|alright|acceptable))"
+)
+DID_THAT = Phrases(r"(did|done|tried) (that|this|it)")

@@ -91,12 +91,16 @@ def is_met(chat: Chat, said: Said) -> bool:
         if result.block > said.turn and (at_once or said.terms & action_terms(result.tool) or len(named) > 1):
             later = [each for each in chat.agent[-20:] if each.turn > result.block]
             return not any(cues.REFUSAL(each.text) and each.repeats(said, 0.4) for each in later)
-    if any(cue(each.text) for each in reply for cue in (cues.REFUSAL, cues.UNCERTAIN, cues.HANDS_OVER)):
+    if any(
+        cue(each.text)
+        for each in reply
+        for cue in (cues.REFUSAL, cues.UNCERTAIN, cues.HANDS_OVER, cues.DEFERS)
+    ):
         return False
     if any(reports_action(each.text) and each.terms & said.terms for each in reply):
         return True
     # A mere question is met by an answer that the customer lets stand.
-    if cues.ACTION(said.text) or not is_question(said.text):
+    if cues.ACTION(said.text) or cues.SYMPTOM(said.text) or not is_question(said.text):
         return False
     answered = any(len(each.terms) > 1 and not is_question(each.text) for each in reply)
     return answered and not any(cues.WRONG_ANSWER(each.whole) for each in chat.reply(reply[0]))
@@ -149,8 +153,12 @@ def mark_requests(chat: Chat, goal: list[Said]) -> None:
         if fills_in(said) or (_asks(said, known) and is_current(said) and not is_met(chat, said))
     ]
     wanted.sort(key=lambda said: -merit(said))
-    if withdrawn and not any(cues.ACTION(said.text) for said in wanted):
-        wanted = withdrawn
+    # Without a change of mind, even one that was carried out, the opening wish would mislead.
+    changes = [
+        said for said in fresh if cues.CORRECTS(said.whole) and cues.ACTION(said.text) and is_met(chat, said)
+    ]
+    changes = [said for said in (withdrawn or changes)[-1:] if said not in wanted[:1]]
+    chat.mark("goal" if wanted else "request", changes, "the customer changed their mind")
     chosen = wanted[:1]
     for said in [] if summary else wanted[1:20]:
         stands = said.turn >= chosen[0].turn and cues.REQUEST(said.text) and len(said.terms) > 1
@@ -164,22 +172,28 @@ def _with_referent(chat: Chat, said: Said) -> Said:
     return said.after(before) if before and before.length < 18 and before.at not in chat.found else said
 
 
+def _hands_over(chat: Chat, said: Said) -> bool:
+    """Whether the agent passes the chat on, or offers to and the customer agrees."""
+    cue = cues.HANDS_OVER.search(said.text)
+    if not cue or NEGATION.search(said.text[: cue.start()]):
+        return False
+    if is_question(said.text) or cues.CONDITIONAL(said.text[: cue.start()]):
+        return any(cues.ACCEPTS(each.whole) for each in chat.reply(said)[:1])
+    return True
+
+
 def mark_escalation(chat: Chat) -> None:
     asks = [said for said in chat.unmarked(chat.customer[-12:]) if cues.WANTS_PERSON(said.text)]
     asks = [said for said in asks if not cues.WANTS_NO_PERSON(said.text)]
-    passes = [said for said in chat.unmarked(chat.agent[-8:]) if cues.HANDS_OVER(said.text)]
-    passes = [
-        said
-        for said in passes
-        if not any((is_question(said.text), cues.CONDITIONAL(said.text), NEGATION.search(said.text)))
-    ]
+    passes = [said for said in chat.unmarked(chat.agent[-8:]) if _hands_over(chat, said)]
     if asks:
         short = [said for said in asks if said.length < 15]
         chat.mark("escalation", (short or asks)[-1:], "the customer asked for a person")
     elif passes and not chat.summary:
-        chat.mark(
-            "escalation", [max(passes, key=lambda said: len(said.terms))], "the agent handed the chat over"
-        )
+        fullest = max(passes, key=lambda said: len(said.terms))
+        if is_question(fullest.text):
+            fullest = chat.reply(fullest)[0].after(fullest)
+        chat.mark("escalation", [fullest], "the agent handed the chat over")
 
 
 def mark_summary(chat: Chat) -> None:
