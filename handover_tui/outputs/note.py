@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice, takewhile, zip_longest
+from itertools import islice, product, takewhile, zip_longest
 from typing import NamedTuple
 from urllib.parse import quote
 
 from handover_tui.judge.offline.shortening import count_words, must_stay, opening, qualified
 from handover_tui.judge.offline.terms import plain, terms
-from handover_tui.outputs.note_items import CUT, Heading, NoteItem, note_items
+from handover_tui.outputs.note_items import CUT, NOW, Heading, NoteItem, note_items
 from handover_tui.record import writer
 from handover_tui.record.draft import Draft, SupportCase, with_ids
 from handover_tui.record.reading import CheckedRecord
@@ -366,7 +366,7 @@ class _CaseSpender(_Spender):
         for goal in self.note.items[Heading.GOAL]:
             forms = [
                 form
-                for form in (goal.full, self._request(goal), goal.least)
+                for form in (goal.full, *self._halves(goal)[:1], goal.least)
                 if count_words(form) <= _CASE_GOAL_WORDS
             ]
             self._add(goal, *forms, *_cuts(goal, 30, _GOAL_WORDS, 8))
@@ -376,7 +376,14 @@ class _CaseSpender(_Spender):
         self._summary()
         self._mark_covered()
         self._add_new([*wanted[Heading.STATE][:2], *wanted[Heading.STATUS][:1]])
-        for heading in (Heading.NEXT, Heading.TRIED, Heading.OPEN, Heading.TRIED, Heading.DECISIONS):
+        for heading in (
+            Heading.NEXT,
+            Heading.TRIED,
+            Heading.OPEN,
+            Heading.TRIED,
+            Heading.NEXT,
+            Heading.DECISIONS,
+        ):
             self._add_new(wanted[heading], most=1)
         self._add_new(wanted[Heading.STATE][:3])
         if not any(item in self.shown for item in wanted[Heading.SUMMARY]):  # It says why.
@@ -400,10 +407,12 @@ class _CaseSpender(_Spender):
         self._add_each(item for item in wanted[Heading.NEXT][:1] if count_words(item.full) <= _GOAL_WORDS)
         self._add_each(wanted[Heading.STATE])
 
-    def _request(self, goal: NoteItem) -> str:
-        """The goal without the opening problem, unless the reviewer has changed it."""
+    def _halves(self, goal: NoteItem) -> list[str]:
+        """The current request and the opening problem, each alone; none if the reviewer changed the goal."""
         request = one_line(self.note.case.request) if self.note.case else ""
-        return request if request and not goal.reworded and goal.full.endswith(request) else goal.full
+        if goal.reworded or not goal.full.endswith(NOW + request):
+            return []
+        return [request, goal.full.removesuffix(NOW + request)]
 
     def _summary(self) -> None:
         """It is carried only if that leaves room for the key ids, the latest change and the latest error."""
@@ -411,21 +420,30 @@ class _CaseSpender(_Spender):
             if any(summary.full in step.full for step in self.wanted[Heading.NEXT][:1]):
                 self._add_each(self.wanted[Heading.NEXT][:1])
                 return
-            before = dict(self.shown)
-            errors = [item for item in self.wanted[Heading.TRIED][:1] if item.is_call]
-            goals = [
-                {},
-                *({goal: self._request(goal)} for goal in self.note.items[Heading.GOAL] if goal in before),
-            ]
-            for goal in goals:
-                self.shown.update({**goal, summary: summary.full})
-                self._mark_covered()
-                needed = [*self.wanted[Heading.STATE][:2], *self.wanted[Heading.STATUS][:1], *errors]
-                self.shown.update({item: item.short for item in needed if item not in self.note.covered})
-                if self._fits():
+            known = set(terms(summary.full))
+            # The summary tells both halves of the goal, so one of them may give way to what it omits.
+            goals: list[dict[NoteItem, str]] = [{}]
+            for goal in self.note.items[Heading.GOAL]:
+                halves = sorted(self._halves(goal), key=lambda half: -len(known.intersection(terms(half))))
+                goals += [{goal: half} for half in halves[:1] if goal in self.shown]
+            needed = [*self.wanted[Heading.STATE][:2], *self.wanted[Heading.STATUS][:1]]
+            needed += [item for item in self.wanted[Heading.TRIED][:1] if item.is_call]
+            omitted = [item for item in self.wanted[Heading.TRIED] if _share_known(item, known) < 0.5]
+            for items, goal_form in product([[*needed, *omitted[:1]], needed], goals):
+                if self._add_together({**goal_form, summary: summary.full}, items):
                     return
-                self.shown.clear()
-                self.shown.update(before)
+
+    def _add_together(self, lines: dict[NoteItem, str], items: list[NoteItem]) -> bool:
+        """Show the lines and what they leave out of the items, or else change nothing."""
+        before = dict(self.shown)
+        self.shown.update(lines)
+        self._mark_covered()
+        self.shown.update({item: item.short for item in items if item not in self.note.covered})
+        if not self._fits():
+            self.shown.clear()
+            self.shown.update(before)
+            return False
+        return True
 
     def _mark_covered(self) -> None:
         said = plain(" ".join(self.shown.values()))

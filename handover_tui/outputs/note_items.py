@@ -42,6 +42,8 @@ class Heading(StrEnum):
     TRANSCRIPT = "Transcript"
 
 
+NOW = " Now: "
+"""In a support case's goal, what stands between the opening problem and the current request."""
 NO_GOAL = "not stated"
 CUT = "(cut, see record)"
 ASSURANCE_PREFIX = "assurance-"

@@ -10,7 +10,7 @@ from handover_tui.judge.offline.shortening import tagged as tagged
 from handover_tui.judge.offline.support import can_read
 from handover_tui.judge.offline.terms import overlap, terms
 from handover_tui.judge.protocol import Label, Verdict
-from handover_tui.outputs.note_items import ASSURANCE_PREFIX, NO_GOAL, Heading, item_for
+from handover_tui.outputs.note_items import ASSURANCE_PREFIX, NO_GOAL, NOW, Heading, item_for
 from handover_tui.record.draft import (
     Draft,
     DraftEntry,
@@ -288,7 +288,7 @@ class _Builder:
         opening = [quote for quote in self._quotes("goal") if quote.passage.speaker == "human"][:4]
         problem = " ".join(quote.text for quote in sorted(opening, key=lambda quote: quote.at))
         if now := self._requests()[:1]:
-            goal = f"{problem} Now: {now[0].text}" if problem else now[0].text
+            goal = problem + NOW + now[0].text if problem else now[0].text
             return goal, now[0].text, f"the customer's words, at {(opening or now)[0].passage.ref}"
         if problem:
             return problem, problem, f"the customer's words, at {opening[0].passage.ref}"

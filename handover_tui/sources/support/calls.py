@@ -197,24 +197,26 @@ def unknown_outcome(result: Result) -> str:
 
 
 def failures(results: Sequence[Result]) -> list[Fact]:
-    """Each distinct error of a tool. Failed changes come first, and of those the latest."""
-    found: dict[tuple[str, str], list[Result]] = {}
+    """Each attempt with its distinct errors. Failed changes come first, and of those the latest."""
+    found: dict[str, list[Result]] = {}
     for result in reversed(results):
         if result.outcome == "failed":
-            found.setdefault((attempt(result), _error(result.turn)), []).append(result)
+            found.setdefault(attempt(result), []).append(result)
     facts = []
-    for (tried, error), tries in sorted(found.items(), key=lambda each: not each[1][0].changes):
+    for tried, tries in sorted(found.items(), key=lambda each: not each[1][0].changes):
+        errors = list(dict.fromkeys(filter(None, (_error(result.turn) for result in tries[:20]))))
         times = f" ×{len(tries)}" if len(tries) > 1 else ""
-        facts.append(Fact(tagged(tried + times, tries[0].turn.tool), tries[0].at, error))
+        outcome = "; ".join(errors[:3]) or "failed, the agent said"
+        facts.append(Fact(tagged(tried + times, tries[0].turn.tool), tries[0].at, outcome))
     return facts
 
 
 def _error(result: Turn) -> str:
-    """The answer's own words for the failure."""
+    """The answer's own words for the failure; empty if only the agent tells of it."""
     values = {key: value for key, value in reversed(values_of(result.text)) if type(value) is str}
     stated = stated_failure(result)
     if not (stated or result.failed):
-        return "failed, the agent said"
+        return ""
     text = next((values[key] for key in _MESSAGE_KEYS if values.get(key)), "") or stated or values.get("", "")
     if stated and not result.failed and not cues.FAILURE(text) and text != stated:
         text = f"failed: {text}"

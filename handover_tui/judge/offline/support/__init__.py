@@ -83,14 +83,16 @@ def _mark_reports(chat: Chat) -> None:
     chat.mark("status", one_a_subject(reports)[:4], "the agent says so")
 
 
-def _is_customers_fact(chat: Chat, said: Said) -> bool:
+def _is_customers_fact(chat: Chat, said: Said, is_opening: bool) -> bool:
     if not is_about_case(said) or wants.is_vague(said) or (said.passage.listed and said.passage.lead_in):
         return False
     if (cues.ACCEPTS(said.whole) and len(said.terms) < 3) or (
         wants.gives_details(chat, said) and not said.figures
     ):
         return False
-    return not ((cues.REQUEST(said.text) or is_question(said.text)) and wants.is_met(chat, said))
+    if cues.REQUEST(said.text) or is_question(said.text):  # An early one was a step on the way.
+        return (is_opening or said.turn >= chat.customer[-1].turn - 2) and not wants.is_met(chat, said)
+    return not said.text.endswith(":")
 
 
 def _is_agents_finding(chat: Chat, said: Said) -> bool:
@@ -123,7 +125,7 @@ def _mark_remarks(chat: Chat, opening: set[int]) -> None:
         *(
             said
             for said in chat.unmarked(chat.customer)
-            if said.turn in opening | recent and _is_customers_fact(chat, said)
+            if said.turn in opening | recent and _is_customers_fact(chat, said, said.turn in opening)
         ),
         *(
             said

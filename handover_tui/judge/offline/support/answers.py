@@ -28,6 +28,9 @@ def is_tentative(chat: Chat, said: Said) -> bool:
         return True
     if chat.just_before(said, chat.done) or reports_action(said.text):
         return False
+    # How things will go once the customer has given some details.
+    if not said.figures and any(cues.ASKS_FIRST(each.text) for each in turn if each.at < said.at):
+        return True
     return any(cues.ASKS_CONSENT(each.text) for each in turn if each.at > said.at or each.text.endswith(":"))
 
 

@@ -48,7 +48,7 @@ def action_terms(tool: str) -> frozenset[str]:
 
 def _values(value: object, key: str = "", depth: int = 0) -> Iterator[tuple[str, object]]:
     """The plain values near the top of an answer. Lists are a record's history, and not about this call."""
-    if type(value) is dict and depth < 3:
+    if type(value) is dict and depth < 3 and "address" not in key:
         for name, inner in islice(value.items(), 200):
             yield from _values(inner, " ".join(name_words(name)), depth + 1)
     elif type(value) is list and cues.TROUBLE_KEY(key):
@@ -136,7 +136,7 @@ def strange_state(answer: str, call: str, tool: str) -> str:
     for key, value in values_of(answer):
         state = _spoken(value)
         # The status of a record that was edited is seldom about the edit.
-        if not (state and cues.OUTCOME_KEY(key)) or (
+        if not (len(state) > 2 and cues.OUTCOME_KEY(key)) or (
             cues.EDIT_TOOL(name) and "status" in key and len(answer) > 40
         ):
             continue

@@ -106,7 +106,7 @@ SYMPTOM = Phrases(r"""
 broken?, damaged, missing, wrong, late, delayed, bounced, declined, rejected, stolen, lost, slow, crash\w*, fail\w*, never \w+, error, cracked, torn, leak\w*, faulty, defective, twice, stuck, fraud\w*, still not
 """)
 ACTION = Phrases(r"""
-(cancel|chang|modif|refund|return|exchang|upgrad|downgrad|book|rebook|reserv|updat|add|remov|reimburs|compensat|replac|reorder|mov|switch|adjust|send|reset|pay|credit|track|deliver|fix|resum|restor|waiv|renew|unlock|unblock|clos|swap|correct|disput|appeal|undo|reschedul|extend|revers|repair|paus|reinstat|delet|stop)(e|y|s|es|ed|led|ied|ing|ling|ying|lation|ment|ement)?
+(cancel|chang|modif|refund|return|exchang|upgrad|downgrad|book|rebook|reserv|updat|add|remov|reimburs|compensat|replac|reorder|mov|switch|adjust|send|reset|pay(?!ment)|credit(?!.card)|track|deliver|fix|resum|restor|waiv|renew|unlock|unblock|clos|swap|correct|disput|appeal|undo|reschedul|extend|revers|repair|paus|reinstat|delet|stop)(e|y|s|es|ed|led|ied|ing|ling|ying|lation|ment|ement)?
 (money|it|that) back, compensation
 """)
 FEELING = Phrases(r"""
@@ -324,7 +324,10 @@ ASKS_DETAILS = Phrases(
     r"your (full )?name, date of birth, maiden name, your pin, (account|order|booking|phone) (number|id), e-?mail address, (what|which) (hotel|room|store|branch)"
 )
 WANTS_NO_PERSON = Phrases(r"(don't|do not|no) (want|need) (to|an?)")
-OWN_LIMIT = Phrases(r"i'm, i am, (i|we) (can|cannot|can't)")
+OWN_LIMIT = Phrases(r"(i'm|i am|we're|we are) (not|unable), (i|we) (cannot|can't|can only)")
+ASKS_FIRST = Phrases(
+    r"^(once|after) (i|we|you) (have|confirm|share|provide|send|verify), please (provide|share)"
+)
 NAMES_STEP = Phrases(r"^(i|we)(?!'m| still| am)")
 GESTURE = Phrases(r"as a (goodwill )?gesture, for (the|any) inconvenience")
 ASKS_IF_IT_SUITS = Phrases(

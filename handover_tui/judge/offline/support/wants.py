@@ -7,7 +7,7 @@ from handover_tui.judge.offline.support.calls import action_terms, name_words, r
 from handover_tui.judge.offline.support.chat import Chat, Said, is_about_case
 from handover_tui.judge.offline.terms import terms
 
-_GOAL_WORDS, _GOAL_WORDS_BESIDE_SUMMARY = 32, 20
+_GOAL_WORDS, _GOAL_WORDS_BESIDE_SUMMARY = 32, 26
 _LONG_SUMMARY = 45
 """From this many words, a summary may not fit whole, so its sentences are weighed one by one."""
 
@@ -42,7 +42,7 @@ def _first_statement(chat: Chat, about: list[Said]) -> Said | None:
     if first is None or not is_vague(first):
         return first
     # "I want to change my booking" still beats a later step towards that.
-    clear = (said for said in stated if not is_vague(said))
+    clear = (said for said in stated if not is_vague(said) and not cues.ACCEPTS(said.whole))
     if cues.ACTION(first.text):
         clear = (
             said
