@@ -176,15 +176,24 @@ def _listed(document: object) -> list[Table]:
     return next(filter(None, map(tables, candidates)), [])
 
 
+def _is_for_messages_reader(listed: list[Table]) -> bool:
+    """Whether the list has an API's own roles, or tool calls, which only that reader can pair."""
+    for message in listed:
+        blocks = tables(message.get("content"))
+        if (
+            message.get("tool_calls")
+            or "tool_call_id" in message
+            or any(each.get("type") == "tool_use" for each in blocks)
+        ):
+            return True
+    with_role = [message for message in listed[:50] if "role" in message]
+    return bool(with_role) and all(each["role"] in _API_ROLES and "content" in each for each in with_role)
+
+
 def _json_conversation(document: object) -> list[_Conversation]:
     listed = _listed(document)
     sample = [_plain_keys(each) for each in listed[:50]]
-    # The messages reader knows these, with their tool calls.
-    if all(
-        each.get("role") in _API_ROLES and ("content" in each or "toolcalls" in each)
-        for each in sample
-        if "role" in each
-    ) and any("role" in each for each in sample):
+    if _is_for_messages_reader(listed):
         return []
     spoken = sum(
         _first(each, (*_ROLE, *_NAME)) is not None and bool(text_of(_first(each, _TEXT))) for each in sample

@@ -234,6 +234,9 @@ def _refuses(chat: Chat, said: Said) -> bool:
 
 def _is_overcome(chat: Chat, said: Said) -> bool:
     """Whether the call behind a refusal, or the check of the customer's identity, worked later."""
+    # While the customer takes steps of their own, "you won't be able to" is a diagnosis.
+    if not cues.OWN_LIMIT(said.text) and any(step > said.turn for step in chat.steps[-1:]):
+        return True
     worked = {result.tool for result in chat.done if result.block > said.turn}
     if cues.IDENTITY_CHECK(said.text):
         later = [each for each in chat.agent[-MOST_WEIGHED:] if each.turn > said.turn]
@@ -303,7 +306,7 @@ def mark_attempts(chat: Chat) -> None:
     declined = [said for said in declined if chat.prompt(said) and not is_question(said.text)]
     chat.mark("rejected_option", one_a_subject(declined)[:3], "the customer turned it down", 0.75)
     # Where the customer runs checks, their results say what was tried.
-    if not any(each.form == "call" and each.speaker == "human" for each in chat.passages):
+    if not chat.steps:
         tried = [attempt for said in customer if (attempt := _attempt(chat, said))]
         chat.mark(
             "rejected_option", one_a_subject(tried, 0.8)[:5], "the customer found that it did not help", 0.78

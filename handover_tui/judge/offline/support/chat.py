@@ -77,6 +77,8 @@ class Chat:
         self.passages = passages
         self.found = call_verdicts(passages)
         self.done, self.failed = self._results("status"), self._results("error")
+        self.steps = [each.block for each in passages if each.form == "call" and each.speaker == "human"]
+        """The turns in which the customer ran a tool."""
         fields = [at for at, each in enumerate(passages) if each.form == "field" and is_transfer(each.tool)]
         self.summary = [
             _said(at, passages[at]) for at in fields if passages[at].block == passages[fields[-1]].block

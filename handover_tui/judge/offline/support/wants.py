@@ -44,9 +44,10 @@ def _first_statement(chat: Chat, about: list[Said]) -> Said | None:
     # "I want to change my booking" still beats a later step towards that.
     clear = (said for said in stated if not is_vague(said) and not cues.ACCEPTS(said.whole))
     if cues.ACTION(first.text):
+        soon = [said for said in clear if said.turn <= first.turn + 6]
         clear = (
             said
-            for said in clear
+            for said in soon
             if said.turn == first.turn or cues.WISH(said.text) or cues.SYMPTOM(said.text)
         )
     return next(clear, first)
@@ -110,7 +111,9 @@ def _asks(said: Said, known: frozenset[str]) -> bool:
     text = said.text
     if text.endswith(":") or (cues.WANTS_PERSON(text) and not cues.ACTION(text)):
         return False
-    if said.passage.listed and said.passage.lead_in and not cues.WISH(text):  # It completes its lead-in.
+    if said.passage.listed and said.passage.lead_in and not (cues.WISH(text) or is_question(text)):
+        return False  # It completes its lead-in.
+    if cues.ACCEPTS(said.whole) and said.start == 0 and not cues.ACTION(text):
         return False
     if cues.REQUEST(text):
         return len(said.terms) > 1 or bool(cues.ACTION(text))
