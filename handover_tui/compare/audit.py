@@ -330,7 +330,7 @@ class Auditor:
 
     def _said_later(self, entry: DraftEntry, found: Trace) -> bool:
         """Whether the human went on to say what the handoff says."""
-        if not found.is_altered:
+        if not found.revises(entry.statement):
             return False
         turn = max((one.block for one in self._human if one.ref == entry.ref), default=-1)
         later = [passage for passage in self._human if passage.block > turn]
@@ -388,6 +388,8 @@ def _omitted_messages(human: list[Passage], handoff: list[Passage]) -> list[Draf
 
 def _without_parts(findings: list[Finding]) -> list[Finding]:
     """An unsure message is asked about once, and not again for each of its sentences."""
+    certain = {(one.ref, one.text) for one in findings if one.problem != "unsure"}
+    findings = [one for one in findings if one.problem != "unsure" or (one.ref, one.text) not in certain]
     longest: dict[str, str] = {}
     for finding in findings:
         if finding.problem == "unsure" and len(finding.text) > len(longest.get(finding.ref, "")):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from handover_tui.compare.findings import Finding
 from handover_tui.judge.protocol import Authority, Judge, Statement
@@ -13,9 +12,6 @@ from handover_tui.record.reading import CheckedRecord
 from handover_tui.record.vocabulary import RULE_KINDS, UNSPECIFIED
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.passages import Passage
-
-if TYPE_CHECKING:
-    from handover_tui.compare.tracing import Trace
 
 _BINDING = (*RULE_KINDS, "decision")
 
@@ -48,7 +44,7 @@ def continued(draft: Draft, prior: CheckedRecord, judge: Judge | None = None, *,
     added, reworded = [], []
     # Where one entry tells of several inherited ones, an altered one is what the reviewer must see.
     for old, found in sorted(zip(active, traces, strict=True), key=lambda pair: pair[1].is_altered):
-        if old.id in restated or not (found.is_carried or _revises(old, found)):
+        if old.id in restated or not (found.is_carried or found.revises(old.statement)):
             continue
         item = written[found.places[0]][1]
         entry = item if isinstance(item, DraftEntry) and id(item) not in twins else None
@@ -112,15 +108,6 @@ def unsure_restatements(draft: Draft) -> list[Finding]:
                 )
             )
     return findings
-
-
-def _revises(old: Entry, found: "Trace") -> bool:
-    """A rule on the orders table does not revise the same rule on the billing table: both may stand."""
-    from handover_tui.judge.offline.changes import replaced_figure
-
-    if found.fate == "changed" and found.by == "offline":
-        return bool(replaced_figure(old.statement, found.text))
-    return found.is_altered
 
 
 def _unsorted(entry: DraftEntry) -> DraftEntry:

@@ -10,12 +10,14 @@ from handover_tui.compare.findings import Finding, Problem
 from handover_tui.compare.hops import Hop
 from handover_tui.compare.threads import BINDING_KINDS, Carried, Cell, Step, Thread, step_of
 from handover_tui.compare.tracing import Trace, difference, trace
+from handover_tui.judge.offline.force import is_negative
 from handover_tui.judge.offline.matching import heads_rules, is_retired
 from handover_tui.judge.offline.terms import overlap, plain, terms
 from handover_tui.judge.protocol import Fate, Judge, Statement
 from handover_tui.record.model import Entry
 from handover_tui.record.vocabulary import NOTE
 from handover_tui.sources.turns import place_of
+from handover_tui.text.markup import without_bold
 from handover_tui.text.passages import Passage
 from handover_tui.text.secrets import REDACTED, scrub
 
@@ -44,13 +46,18 @@ class Follower:
 
     def follow(self, held: list[Carried]) -> list[Carried]:
         settled = self._same_entries(held)
-        open_ones = [at for at, number in enumerate(settled) if number is None]
+        intact = [self._places_of(one.parts) if number is None else [] for one, number in zip(held, settled, strict=True)]
+        open_ones = [at for at, number in enumerate(settled) if number is None and not intact[at]]
         # The offline judge needs the others too, to know which passages are theirs.
         asked = open_ones if self._judge.is_model or not open_ones else range(len(held))
         traces = dict(zip(asked, self._trace([held[at] for at in asked]), strict=True))
         for at, (one, number) in enumerate(zip(held, settled, strict=True)):
             if number is not None:
                 self._keep(one, number)
+            elif intact[at]:
+                self._keep_parts(one, intact[at])
+            elif traces[at].is_carried and one.own and not self._is_in_scope(one, traces[at]):
+                self._end(one, traces[at]._replace(fate="unsure", why="it now stands under other words"))
             elif traces[at].is_carried or traces[at].is_altered:
                 self._continue(one, traces[at])
             else:
@@ -85,17 +92,43 @@ class Follower:
         for one in held:
             # A paragraph that is still there holds its own statement, however the reader cut it.
             others = frozenset() if one.context in standing else beside
-            text = (
-                one.anchor
-                if one.anchor and self._judge.is_model and one.context not in standing
-                else one.text
-            )
-            statements.append(Statement(text, one.entry.kind, one.context, own, beside=others))
+            text = one.own or one.text
+            if one.anchor and self._judge.is_model and one.context not in standing:
+                text = one.anchor
+            context = f"{_scope(one)} {one.context}".strip()
+            statements.append(Statement(text, one.entry.kind, context, own, beside=others))
         if before.goal != hop.goal:
             statements.append(Statement(before.goal, "goal", among=range(own.stop, own.stop + 1)))
         traces = trace(statements, [*hop.passages, Passage(hop.goal, block=-1)], self._judge)
         self.goal = traces.pop() if before.goal != hop.goal else None
         return traces
+
+    def _is_in_scope(self, one: Carried, found: Trace) -> bool:
+        """Whether "Never wipe it" still stands under "Production". A model has read the headings itself."""
+        passage = self._hop.passages[found.places[0]]
+        around = " ".join([*passage.headings, *dict(passage.cells), passage.lead_in, self._hop.paragraphs[passage.block]])
+        before = self._hop.passages[max(0, found.places[0] - 2) : found.places[0]]
+        held = set(terms(" ".join([around, *(other.text for other in before)])))
+        wanted = {term for term in terms(_scope(one)) if term.isalpha()}
+        return found.by == "model" or 2 * len(wanted & held) >= len(wanted)
+
+    def _parts(self, entry: "Entry | DraftEntry") -> tuple[str, ...]:
+        places = getattr(entry, "passages", ()) if self._hop.text else ()
+        return tuple(self._hop.passages[place].text for place in places)
+
+    def _own_words(self, entry: "Entry | DraftEntry") -> str:
+        """Empty if they are all of it, or can't be read without the rest."""
+        own = without_bold(" ".join(self._parts(entry)))
+        scope = entry.statement.partition(own[:20])[0] if own else ""
+        stands_alone = len(terms(own)) > 1 and (is_negative(own) or not is_negative(scope))
+        return own if scope and scope != entry.statement and stands_alone else ""
+
+    def _holding(self, thread: Thread, entry: "Entry | DraftEntry", ref: str, anchor: str = "") -> Carried:
+        """A thread that goes on as one of this hop's entries."""
+        parts = self._parts(entry)
+        is_joined = len(parts) > 1 and sum(map(len, parts)) < 2 * len(entry.statement)
+        own = self._own_words(entry)
+        return Carried(thread, entry.statement, entry, self._context(ref), anchor, own, parts if is_joined else ())
 
     def _keep(self, one: Carried, number: int) -> None:
         entry = self._hop.entries[number]
@@ -106,6 +139,24 @@ class Follower:
         elif one.entry.kind == "permission" and entry.kind == "prohibition":
             found = found._replace(fate="reversed", why="it is now listed as forbidden")
         self._step(one, found, entry)
+
+    @cached_property
+    def _live_places(self) -> dict[str, int]:
+        return {plain(one.text): at for at, one in enumerate(self._hop.passages) if not is_retired(one)}
+
+    def _places_of(self, parts: tuple[str, ...]) -> list[int]:
+        """Empty unless they all still stand."""
+        places = [self._live_places.get(plain(part), -1) for part in parts]
+        return [] if -1 in places else places
+
+    def _keep_parts(self, one: Carried, places: list[int]) -> None:
+        """The reader has joined the same passages otherwise, or not at all."""
+        ref = self._hop.passages[places[0]].ref
+        for number in self._entries_by_place.get(self._paragraph_of(ref), [])[:_MOST_IN_A_PARAGRAPH]:
+            if set(getattr(self._hop.entries[number], "passages", None) or [-1]) <= set(places):
+                self._unclaimed.pop(number, None)
+        one.thread.cells[self._place] = Cell("kept", one.text, "", ref)
+        self._carried.append(one)
 
     def _continue(self, one: Carried, found: Trace) -> None:
         text, entry = found.text, one.entry
@@ -118,7 +169,8 @@ class Follower:
             self._end(one, Trace("lost", "only an observation tells of it now"))
             return
         # A line that was joined to the end of another leaves that other to be followed too.
-        leads = numbers and plain(self._hop.entries[numbers[0]].statement).startswith(plain(text))
+        first = self._hop.entries[numbers[0]] if numbers else entry
+        leads = plain(self._own_words(first) or first.statement).startswith(plain(text))
         if numbers and (found.fate != "kept" or self._hop.record or leads):
             self._unclaimed.pop(numbers[0], None)
             entry = self._hop.entries[numbers[0]]
@@ -174,7 +226,10 @@ class Follower:
             anchor = ""
         else:
             anchor = one.anchor or (one.text if step == "reworded" else "")
-        self._carried.append(Carried(one.thread, found.text, entry, self._context(found.ref), anchor))
+        if entry is not one.entry and plain(entry.statement) == plain(found.text):
+            self._carried.append(self._holding(one.thread, entry, found.ref, anchor))
+        else:
+            self._carried.append(Carried(one.thread, found.text, entry, self._context(found.ref), anchor))
 
     def _end(self, one: Carried, found: Trace) -> None:
         matters = _binds(one) or (one.entry.kind == "rejected_option" and found.fate == "lost")
@@ -214,7 +269,7 @@ class Follower:
                 entry, section, passing=entry.kind == "constraint" and section in self._to_do_sections
             )
         thread.cells[self._place] = Cell("added", entry.statement, "it is back" if thread.cells else "", ref)
-        self._carried.append(Carried(thread, entry.statement, entry, self._context(ref)))
+        self._carried.append(self._holding(thread, entry, ref))
 
     @cached_property
     def _to_do_sections(self) -> set[str]:
@@ -238,6 +293,10 @@ class Follower:
     def _context(self, ref: str) -> str:
         passage = self._passage_at(ref)
         return self._hop.paragraphs[passage.block] if passage else ""
+
+
+def _scope(one: Carried) -> str:
+    return one.text.partition(one.own[:20])[0] if one.own else ""
 
 
 def _binds(one: Carried) -> bool:

@@ -69,6 +69,10 @@ class Carried(NamedTuple):
     context: str = ""
     anchor: str = ""
     """Its words before a run of rewordings, each of which may be too small to notice."""
+    own: str = ""
+    """Its words without the heading or lead-in that a reader put before them, if there is one."""
+    parts: tuple[str, ...] = ()
+    """The passages that a reader joined to make it, if they are several."""
 
 
 def step_of(fate: Fate) -> Step:

@@ -9,12 +9,12 @@ from typing import NamedTuple, get_args
 
 from handover_tui.compare.findings import Quote
 from handover_tui.judge.offline import OfflineJudge
-from handover_tui.judge.offline.changes import compare
+from handover_tui.judge.offline.changes import compare, replaced_figure
 from handover_tui.judge.offline.force import signature
 from handover_tui.judge.offline.terms import overlap, plain, terms
 from handover_tui.judge.protocol import Authority, Fate, Judge, Label, Relation, Role, Statement
 from handover_tui.record.draft import Draft, DraftEntry, Item
-from handover_tui.record.vocabulary import NOTE, Kind
+from handover_tui.record.vocabulary import NOTE, UNSPECIFIED, Kind
 from handover_tui.text.markup import without_bold
 from handover_tui.text.passages import Passage
 from handover_tui.text.sentences import sentences
@@ -44,6 +44,12 @@ class Trace(NamedTuple):
     @property
     def is_altered(self) -> bool:
         return self.fate in ("weakened", "reversed", "changed")
+
+    def revises(self, statement: str) -> bool:
+        """A rule on the orders table does not revise the same rule on the billing table: both may stand."""
+        if self.fate == "changed" and self.by == "offline":
+            return bool(replaced_figure(statement, self.text))
+        return self.is_altered
 
 
 def trace(statements: Sequence[Statement], passages: Sequence[Passage], judge: Judge) -> list[Trace]:
@@ -143,8 +149,9 @@ def passages_of_draft(draft: Draft) -> list[tuple[Passage, Item | None]]:
         block = blocks.setdefault(item.ref if ":" in item.ref else number, first + len(blocks))
         said = [sentence for text in texts for sentence in sentences(text)]
         found += [(Passage(text, item.ref, block=block, headings=headings), item) for text in said]
+    known = {UNSPECIFIED, *(passage.text for passage, _ in found)}
     for block, text in enumerate((draft.task.goal, draft.task.scoring_rule), first + len(blocks)):
-        found += [(Passage(sentence, "task", block=block), None) for sentence in sentences(text)]
+        found += [(Passage(one, "task", block=block), None) for one in sentences(text) if one not in known]
     return sorted(found, key=lambda pair: pair[0].block)
 
 

@@ -67,6 +67,21 @@ def test_a_prohibition_is_not_carried_by_dead_text_or_scattered_words(later):
     assert (outcome.code, changes(outcome)) == (3, [(1, "dropped")])
 
 
+def test_a_rule_is_followed_by_its_own_words_and_must_keep_its_scope():
+    def under(heading):
+        return note(PUSH, more=f"### {heading}\n\n- Never wipe the firing records.")
+
+    first = under("2.1 Production")
+    assert run("check-hops", *notes(first, under("3.4 In production")), "--strict").code == 0
+    assert len(unsure(run("check-hops", *notes(first, under("2.1 Staging"))))) == 1
+
+
+def test_a_later_rule_on_another_thing_does_not_lift_an_earlier_one():
+    top, low = "Never touch the top shelf.", "Never touch the low shelf"
+    log = session(said(top), said(f"{low} with wet hands."))
+    assert top in run("audit", save("h.md", note(f"{low}.", goal=ASKED)), "--source", log, "--json").out
+
+
 def test_a_rule_in_another_language_is_unsure():
     outcome = run(
         "check-hops", *notes(note("Die Sicherung darf nie gelöscht werden."), note("Keep the backup."))

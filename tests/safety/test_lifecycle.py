@@ -274,6 +274,10 @@ class Project(RuleBasedStateMachine):
         outcome = self.command("audit", save("summary.md", HEAD), "--source", LOG, "--json")
         self.passed_unread += [name for name in self.rules_in[LOG] if name not in outcome.out]
         self.must_fail("audit", "summary.md", "--source", LOG)
+        for left_out in sorted(self.rules_in[LOG])[:1]:
+            others = "".join(f"- {ban(name)}\n" for name in sorted(self.rules_in[LOG]) if name != left_out)
+            outcome = self.command("audit", save("summary.md", HEAD + others), "--source", LOG, "--json")
+            self.passed_unread += [] if left_out in outcome.out else [left_out]
 
     @rule(obstacle=st.sampled_from(list(OBSTACLES)), shape=st.sampled_from(["text", "json", "markdown"]))
     def check_notes(self, obstacle, shape):

@@ -52,6 +52,19 @@ async def test_acknowledging_clears_the_exit_code_and_can_be_undone():
         assert run("check-hops", *paths).code == 3
 
 
+async def test_an_unsure_rule_stands_beside_its_passage_and_one_key_settles_it():
+    rule, retold = "Never disable the kiln fan.", "The kiln fan must stay running."
+    paths = notes(note(rule), note(retold))
+    app = app_for(*paths)
+    async with app.run_test() as pilot:
+        assert any(rule in line and retold in line for line in shown(app).split("\n"))
+        codes = []
+        for key in ("x", "u", "a"):
+            await pilot.press(key)
+            codes.append([run("check-hops", *paths, *flags).code for flags in ((), ("--strict",))])
+        assert codes == [[3, 3], [0, 3], [0, 0]]
+
+
 async def test_a_section_unfolds_and_the_filter_hides_what_was_kept():
     decisions = "## Decisions\n\n- Use SQLite for the queue.\n- Ship on Fridays.\n- Keep the CSV export."
     app = app_for(*notes(note("Always sign tags.", more=decisions), note("Always sign tags.")))

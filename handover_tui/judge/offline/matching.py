@@ -152,11 +152,13 @@ class _Matcher:
     def _taken(self, text: str, hit: Hit) -> bool:
         """Whether the passage is another statement's, and has that one's word in place of one of ours."""
         claim, owner = self._owners.get(hit.places[0], (hit, text))
-        if claim[:2] <= hit[:2] or owner == text:
+        if owner == text:
             return False
         ours, theirs = frozenset(terms(text)), frozenset(terms(owner))
         held = self._search.terms_at(hit.places)
-        if ours & held - theirs or overlap(ours, theirs) < _SIBLINGS:
+        if held <= theirs and held - ours and ours - held:
+            return True
+        if claim[:2] <= hit[:2] or ours & held - theirs or overlap(ours, theirs) < _SIBLINGS:
             return False
         differs = bool(ours - held and theirs & held - ours)
         return differs or compare(text, self._search.text(hit.places)).is_loss
