@@ -46,7 +46,10 @@ class Follower:
 
     def follow(self, held: list[Carried]) -> list[Carried]:
         settled = self._same_entries(held)
-        intact = [self._places_of(one.parts) if number is None else [] for one, number in zip(held, settled, strict=True)]
+        intact = [
+            self._places_of(one.parts) if number is None else []
+            for one, number in zip(held, settled, strict=True)
+        ]
         open_ones = [at for at, number in enumerate(settled) if number is None and not intact[at]]
         # The offline judge needs the others too, to know which passages are theirs.
         asked = open_ones if self._judge.is_model or not open_ones else range(len(held))
@@ -106,7 +109,9 @@ class Follower:
     def _is_in_scope(self, one: Carried, found: Trace) -> bool:
         """Whether "Never wipe it" still stands under "Production". A model has read the headings itself."""
         passage = self._hop.passages[found.places[0]]
-        around = " ".join([*passage.headings, *dict(passage.cells), passage.lead_in, self._hop.paragraphs[passage.block]])
+        around = " ".join(
+            [*passage.headings, *dict(passage.cells), passage.lead_in, self._hop.paragraphs[passage.block]]
+        )
         before = self._hop.passages[max(0, found.places[0] - 2) : found.places[0]]
         held = set(terms(" ".join([around, *(other.text for other in before)])))
         wanted = {term for term in terms(_scope(one)) if term.isalpha()}
@@ -128,7 +133,9 @@ class Follower:
         parts = self._parts(entry)
         is_joined = len(parts) > 1 and sum(map(len, parts)) < 2 * len(entry.statement)
         own = self._own_words(entry)
-        return Carried(thread, entry.statement, entry, self._context(ref), anchor, own, parts if is_joined else ())
+        return Carried(
+            thread, entry.statement, entry, self._context(ref), anchor, own, parts if is_joined else ()
+        )
 
     def _keep(self, one: Carried, number: int) -> None:
         entry = self._hop.entries[number]
