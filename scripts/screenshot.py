@@ -1,31 +1,90 @@
-"""Save a picture of the coding demo: `python -m scripts.screenshot FILE.svg`."""
+"""Record the README's animation and the guide's pictures: `python -m scripts.screenshot docs`."""
 
 import asyncio
+import contextlib
 import os
 import re
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from handover_tui.app import HandoverApp
 from handover_tui.screens.demos import demo_screen
 from handover_tui.system.config import Config
 
+SIZE = (120, 32)
 
-async def picture(folder: Path) -> str:
-    app = HandoverApp(lambda: demo_screen("coding", folder, Config(), "Ines"), Config())
-    async with app.run_test(size=(120, 30)) as pilot:
-        for keys in ((), ("n", "n")):
-            await pilot.press(*keys)
+
+class Step(NamedTuple):
+    keys: str
+    caption: str
+    seconds: float = 3
+
+
+REVIEW = (
+    Step("", "A note on its second day: + marks what changed, and it leaks a password", 4),
+    Step("R", "R redacts it everywhere"),
+    Step("n", "n: this step is reported as done further up"),
+    Step("delete", "Delete takes it out"),
+    Step("n", "n: is this a decision? The offline judge is unsure"),
+    Step("d", "d says that it is"),
+    Step("n", "n: what else is new since you signed it"),
+    Step("W", "W writes your edits back into the note, diff first", 4),
+    Step("enter s", "s shows the prompt that the next agent gets, and Enter signs", 5),
+)
+PICTURES = {
+    "review.svg": ("coding", REVIEW),
+    "audit.svg": ("audit", [Step("R", "handover-tui demo audit")]),
+    "chat.svg": ("support", [Step("5 j", "handover-tui demo support")]),
+}
+
+
+async def frames(demo: str, steps: list[Step] | tuple[Step, ...]) -> list[str]:
+    app = HandoverApp(lambda: demo_screen(demo, Path.cwd(), Config(), "Ines"), Config())
+    shots = []
+    async with app.run_test(size=SIZE) as pilot:
+        for step in (Step("", ""), *steps):
+            await pilot.press(*step.keys.split())
             await pilot.pause()
-            await app.workers.wait_for_complete()
-        await pilot.pause()
-        svg = app.export_screenshot(title="handover-tui demo")
+            while app.workers:
+                await app.workers.wait_for_complete()
+                await pilot.pause()
+            shots.append(app.export_screenshot(title=step.caption, simplify=True))
     # Without the web fonts, the picture fetches nothing. Some viewers need telling to keep spaces.
-    return re.sub(r"\s*@font-face \{[^}]*\}", "", svg).replace("<svg ", '<svg xml:space="preserve" ', 1)
+    return [
+        re.sub(r"\s*@font-face \{[^}]*\}", "", svg).replace("<svg ", '<svg xml:space="preserve" ', 1)
+        for svg in shots[1:]
+    ]
+
+
+def animated(shots: list[str], seconds: list[float]) -> str:
+    """Each frame in its turn. A viewer that plays no animation shows the first."""
+    if len(shots) == 1:
+        return shots[0]
+    total, start, rules, groups = sum(seconds), 0.0, [], []
+    for number, (shot, lasts) in enumerate(zip(shots, seconds, strict=True)):
+        shown, hidden = 100 * start / total, 100 * (start + lasts) / total
+        rules.append(
+            f"@keyframes f{number} {{ 0% {{ opacity: 0 }} {shown:.2f}% {{ opacity: 1 }} "
+            f"{hidden:.2f}%, 100% {{ opacity: 0 }} }}\n"
+            f"#f{number} {{ opacity: {int(number == 0)}; animation: f{number} {total}s step-end infinite }}"
+        )
+        groups.append(f'<g id="f{number}">{shot}</g>')
+        start += lasts
+    box = re.findall(r'viewBox="[^"]*"', shots[0])[0]
+    return "\n".join(
+        [f'<svg {box} xmlns="http://www.w3.org/2000/svg"><style>', *rules, "</style>", *groups, "</svg>\n"]
+    )
+
+
+def main(folder: Path) -> None:
+    for name, (demo, steps) in PICTURES.items():
+        with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+            os.environ.update(HANDOVER_OFFLINE="1", HANDOVER_HOME=f"{scratch}/home")
+            shots = asyncio.run(frames(demo, steps))
+        (folder / name).write_text(animated(shots, [step.seconds for step in steps]), encoding="utf-8")
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        os.environ.update(HANDOVER_OFFLINE="1", HANDOVER_HOME=f"{name}/home")
-        Path(sys.argv[1]).write_text(asyncio.run(picture(Path(name))), encoding="utf-8")
+    main(Path(sys.argv[1]).resolve())

@@ -15,7 +15,7 @@ def test_a_note_is_signed_off_and_the_peer_accepts_the_record():
         terminal.wait_for("ready to sign")
         terminal.resize(80, 24)
         terminal.press("d")
-        terminal.wait_for("1 of 1 confirmed")
+        terminal.wait_for("✓ decision")
         terminal.press("s\r")
         assert terminal.exit_code() == 0
     assert peer("validate", "X.json").code == 0
@@ -42,7 +42,7 @@ def test_an_editor_edits_the_text_or_fails_with_the_work_kept(monkeypatch):
     save("HANDOFF.md", NOTE)
     with Terminal([PROGRAM, "HANDOFF.md", "--out", "X.json"]) as terminal:
         terminal.wait_for("b_act")
-        terminal.press("oE")
+        terminal.press("okkE")
         terminal.wait_for("No such file")
         for script, outcome in (
             ("exit 1", "Editing failed; nothing was changed"),

@@ -17,6 +17,8 @@ from handover_tui.text.secrets import mask
 from handover_tui.widgets.bars import Hint, HintBar
 
 ScreenType = TypeVar("ScreenType")
+HintName = str | tuple[str, str]
+"""An action's id, perhaps with a label for what it does just here."""
 
 _KEY_NAMES = {
     "enter": "⏎",
@@ -32,6 +34,14 @@ _KEY_NAMES = {
     "pagedown": "PgDn",
     "plus": "+",
     "minus": "-",
+    "semicolon": ";",
+    "greater_than_sign": ">",
+    "exclamation_mark": "!",
+    "circumflex_accent": "^",
+    "left_curly_bracket": "{",
+    "right_curly_bracket": "}",
+    "left_square_bracket": "[",
+    "right_square_bracket": "]",
 }
 
 
@@ -107,10 +117,20 @@ class ActionScreen(Screen[Result | None]):
     def key_for(self, action_id: str) -> str:
         return self.actions_by_id[action_id].key_names(self.keymap)[0]
 
-    def show_hints(self, *action_ids: str) -> None:
-        self.hint_bar.show(
-            [Hint(self.key_for(each), self.actions_by_id[each].label, each) for each in action_ids]
+    def show_hints(self, *names: HintName) -> None:
+        """An empty name is passed over."""
+        labels = (
+            name if isinstance(name, tuple) else (name, self.actions_by_id[name].label)
+            for name in names
+            if name
         )
+        self.hint_bar.show([Hint(self.key_for(action), label, action) for action, label in labels])
+
+    def turn_pane(self, step: int) -> None:
+        if step > 0:
+            self.focus_next()
+        else:
+            self.focus_previous()
 
     def action_act(self, action_id: str) -> None:
         self.say("")

@@ -120,16 +120,23 @@ class FieldDialog(Dialog[Answer]):
 
 
 class Form(FieldDialog[Values]):
+    DEFAULT_CSS = """
+    Form.-at-bottom { align: center bottom; background: $background 0%; }
+    """
+
     def __init__(
         self,
         title: str,
         fields: Sequence[Field],
         apply: Callable[[Values], object] | None = None,
         text: str = "",
+        *,
+        at_bottom: bool = False,
     ) -> None:
         """`apply` runs on each change and on Enter. While it raises HandoverError, Enter only shows that."""
         super().__init__(fields)
         self._heading, self._apply, self._text = title, apply, text
+        self.set_class(at_bottom, "-at-bottom")
 
     def compose(self) -> ComposeResult:
         hints = [("⏎", "save"), *[("Tab", "next field")] * (len(self.fields) > 1), ("Esc", "cancel")]
@@ -271,38 +278,49 @@ def choose_category(screen: ActionScreen[Any], title: str, then: Callable[[str],
     screen.ask(Menu(title, options), chosen)
 
 
-class HelpDialog(Dialog[None]):
+class TextDialog(Dialog[bool]):
+    """A text to read. With `accept`, which says what Enter does, it asks a question."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("q,question_mark", "back", priority=True),
+        Binding("enter", "accept", priority=True),
         Binding("j", "scroll(1)"),
         Binding("k", "scroll(-1)"),
+        Binding("space", "page"),
     ]
     DEFAULT_CSS = """
-    HelpDialog > .frame { height: 94%; width: 96; margin: 0; }
-    HelpDialog TextPane { height: 1fr; background: $surface; scrollbar-size-vertical: 1; }
+    TextDialog > .frame { width: 110; margin: 0; }
+    TextDialog TextPane { height: auto; max-height: 85vh; background: $surface; scrollbar-size-vertical: 1; }
     """
 
-    def __init__(self, screen: ActionScreen[Any]) -> None:
+    def __init__(self, title: str, lines: Sequence[Paragraph], accept: str = "") -> None:
         super().__init__()
+        self._heading, self._accept = title, accept
         self._text = TextPane(classes="", can_focus=True)
-        lines = [Paragraph([(meaning, "")], [(f"{mark:<14}", tone)]) for mark, tone, meaning in screen.LEGEND]
-        if lines:
-            lines = [Paragraph([("Marks", "strong")]), *lines]
-        keys = []
-        for group in screen.ACTIONS:
-            keys.append(Paragraph([(group.title, "strong")]))
-            keys += [
-                Paragraph([(action.help, "")], [(f"{' '.join(action.key_names(screen.keymap)):<14}", "key")])
-                for action in group.actions
-            ]
-            keys.append(Paragraph([("", "")]))
-        self._lines = keys + lines
+        self._text.show(lines)
 
     def compose(self) -> ComposeResult:
-        yield self.frame("Keys", [("↑↓", "scroll"), ("Esc", "back")], self._text)
+        hints = [("⏎", self._accept)] if self._accept else []
+        yield self.frame(self._heading, [*hints, ("↑↓", "scroll"), ("Esc", "back")], self._text)
 
-    def on_mount(self) -> None:
-        self._text.show(self._lines)
+    def action_accept(self) -> None:
+        self.answer(True if self._accept else None)
 
     def action_scroll(self, lines: int) -> None:
-        self._text.scroll_relative(y=lines, animate=False)
+        self._text.move(lines)
+
+    def action_page(self) -> None:
+        self._text.turn_page(1)
+
+
+def help_for(screen: ActionScreen[Any]) -> TextDialog:
+    """What a screen's marks mean, and every key in its registry."""
+    lines = [Paragraph([("Marks", "strong")])] if screen.LEGEND else []
+    lines += [Paragraph([(meaning, "")], [(f"{mark:<14}", tone)]) for mark, tone, meaning in screen.LEGEND]
+    for group in screen.ACTIONS:
+        lines.append(Paragraph([(f"\n{group.title}" if lines else group.title, "strong")]))
+        lines += [
+            Paragraph([(action.help, "")], [(f"{' '.join(action.key_names(screen.keymap)):<14}", "key")])
+            for action in group.actions
+        ]
+    return TextDialog("Marks and keys", lines)

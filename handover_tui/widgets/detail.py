@@ -1,29 +1,33 @@
 """The pane that shows one item, block or finding in full, with its source."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
-from handover_tui.compare.findings import Finding
+from handover_tui.compare.findings import Finding, Quote
 from handover_tui.record.draft import DraftEntry
 from handover_tui.review.session import Review
 from handover_tui.sources import ExcerptLine, Source
 from handover_tui.text.display import one_line
+from handover_tui.text.passages import Passage
 from handover_tui.widgets.lines import Paragraph, TextPane
 from handover_tui.widgets.panes import size_text
-from handover_tui.widgets.spans import Span
+from handover_tui.widgets.spans import Span, width_of, wrapped
 
 # Enough to judge an item by. `e` shows all of a longer one.
 _MOST_CHARACTERS = 4000
 _MOST_SOURCE_LINES = 24
+_MOST_QUOTED = 400
 
 
 def _field(name: str, body: Sequence[Span]) -> Paragraph:
-    return Paragraph(body, [(f"{name:<8} ", "muted")])
+    return Paragraph(body, [(f"{name:<9} ", "muted")])
 
 
 class Detail(TextPane):
-    def __init__(self, review: Review, sources: Sequence[Source]) -> None:
+    def __init__(self, review: Review) -> None:
         super().__init__(id="detail")
-        self.review, self.sources = review, sources
+        self.review = review
+        self.sources: Sequence[Source] = ()
 
     def _text(self, text: str) -> str:
         shown = self.review.masked(text[: _MOST_CHARACTERS + 500])
@@ -31,7 +35,7 @@ class Detail(TextPane):
             shown if len(text) <= _MOST_CHARACTERS else f"{shown[: min(_MOST_CHARACTERS, len(shown) - 500)]}…"
         )
 
-    def show_item(self, key: int) -> None:
+    def show_item(self, key: int, *, with_source: bool) -> None:
         item, piece = self.review.items[key], self.review.plan.piece(key)
         lines = [Paragraph([(self._text(item.text), "strong" if isinstance(item, DraftEntry) else "")])]
         facts = [item.why] if item.why else []
@@ -45,7 +49,7 @@ class Detail(TextPane):
         self.set_titles(
             [(one_line(title), "")], [(one_line(self._text(" · ".join(facts))), "")] * bool(facts)
         )
-        self.show(lines + self._source_lines(item.ref))
+        self.show(lines + self._source_lines(item.ref) if with_source else lines)
 
     def _entry_fields(self, entry: DraftEntry) -> list[Paragraph]:
         lines = []
@@ -60,7 +64,7 @@ class Detail(TextPane):
                         self._difference(self.review.items[key].text, entry.text)[0],
                     )
                 )
-        if entry.supersedes and entry.kind is None:
+        if entry.supersedes and entry.is_unsorted:
             lines.append(
                 Paragraph([("Enter takes this as a revision. Delete keeps the inherited entry.", "amber")])
             )
@@ -95,7 +99,11 @@ class Detail(TextPane):
             for line in shown
         ]
 
-    def show_finding(self, finding: Finding) -> None:
+    def show_finding(self, finding: Finding, passages: Sequence[Passage] = ()) -> None:
+        """`passages` are quoted, for when the source pane is not in view."""
+        if finding.problem == "unsure":
+            self._show_unsure(finding)
+            return
         verdict = {"red": "blocks sign-off", "amber": "worth a look", "ok": "fine"}[finding.severity]
         lines = [
             Paragraph(
@@ -115,10 +123,37 @@ class Detail(TextPane):
             lines += [_field("handoff", ours)] * bool(ours)
         if finding.advice:
             lines.append(Paragraph([(self._text(finding.advice), "muted" if finding.quote else "")]))
-        if key is not None and len(finding.keys) == 1 and not finding.quote:
+        if finding.why and (finding.by == "model" or not finding.quote):
+            judge = {"model": "the model", "person": "you"}.get(finding.by or "", "why")
+            lines.insert(len(lines) - bool(finding.advice), _field(judge, [(self._text(finding.why), "")]))
+        if passages:
+            lines += [_field(f"line {each.lines[0]}", [(self._text(each.text), "")]) for each in passages]
+        elif key is not None and len(finding.keys) == 1 and not finding.quote:
             lines.append(_field(one_line(self.review.items[key].id or "", 8), ours))
         self.set_titles([(verdict, finding.severity)], [(one_line(quote.ref), "")] if quote else ())
         self.show(lines)
+
+    def _show_unsure(self, finding: Finding) -> None:
+        """The statement on the left, and on the right the passages that may carry it."""
+        half = max(16, (self.size.width - 4) // 2)
+        said = finding.quote or Quote("", finding.text, finding.ref)
+        left = self._quoted(said, half, "strong")
+        right = [line for quote in finding.nearest for line in self._quoted(quote, half, "")]
+        blank: list[Span] = []
+        lines = [
+            Paragraph([*ours, (" " * (half - width_of(ours)), ""), (" │ ", "faint"), *theirs])
+            for ours, theirs in zip_longest(
+                left, right or [[("Nothing is near it.", "muted")]], fillvalue=blank
+            )
+        ]
+        why = [Paragraph([(self._text(finding.why), "muted")])] if finding.why else []
+        self.set_titles([("? unsure · does the right side carry the left?", "amber")])
+        self.show(lines + why)
+
+    def _quoted(self, quote: Quote, width: int, tone: str) -> list[list[Span]]:
+        place = one_line(self._text(" · ".join(filter(None, (quote.speaker, quote.ref)))), width)
+        text = one_line(self._text(quote.text), _MOST_QUOTED)
+        return [[(place, "muted")], *wrapped(((text, tone),), width)]
 
     def show_facts(self, title: str, facts: Sequence[tuple[str, str]]) -> None:
         width = max((len(name) for name, _ in facts), default=0)

@@ -42,7 +42,17 @@ def _state(item: Listed, summary: Summary | None) -> Span:
         return "…" if summary is None else "  not read", "muted"
     if summary.problem:
         return "✗ unreadable", "red"
-    return (f"✗ {len(summary.blockers)} blocking", "red") if summary.blockers else ("✓ ready", "ok")
+    if summary.blockers:
+        return f"✗ {len(summary.blockers)} blocking", "red"
+    if summary.unsure:
+        return f"? {summary.unsure:,} unsure", "amber"
+    return (f"  {summary.unseen:,} unseen", "") if summary.unseen else ("✓ ready", "ok")
+
+
+def name_of(item: Listed, summary: Summary | None) -> str:
+    """A support case goes by its customer and its ticket."""
+    case = (summary.customer, summary.ticket) if summary and not item.record else ()
+    return " · ".join(filter(None, case)) or mask(item.name)
 
 
 class HomeList(RowList):
@@ -95,11 +105,13 @@ class HomeList(RowList):
         if item.record:
             goal = (summary.goal if summary else mask(item.record.goal), "")
         elif summary:
-            goal = (summary.goal, "") if summary.goal else (summary.problem or summary.unread, "muted")
-        name = _column(one_line(mask(item.name), 200), min(self.name_width, self.size.width // 4))
+            wanted = summary.request or summary.goal
+            goal = (wanted, "") if wanted else (summary.problem or summary.unread, "muted")
+        name = _column(one_line(name_of(item, summary), 200), min(self.name_width, self.size.width // 4))
+        weak = [("! ", "amber")] if summary and summary.warnings else []
         hop = [(f"hop {item.record.hop} ", "muted")] if item.record else []
         return Row(
-            [(f"{state:<{_STATE_WIDTH}} ", tone), (name, "accent"), (one_line(goal[0], 300), goal[1])],
+            [(f"{state:<{_STATE_WIDTH}} ", tone), (name, "accent"), *weak, (one_line(goal[0], 300), goal[1])],
             [*hop, (f"{item.age:>4}", "muted")],
         )
 
@@ -115,6 +127,11 @@ def about_item(item: Listed, summary: Summary | None) -> list[Paragraph]:
     if summary.problem:
         return [_field(("✗ unreadable", "red"), line) for line in summary.problem.splitlines()[:10]]
     lines = [_field(("goal", "strong"), summary.goal or "none yet", "strong")]
+    case = (("customer", summary.customer), ("ticket", summary.ticket))
+    lines += [_field((name, "strong"), text) for name, text in case if text]
+    counts = ((summary.unsure, "unsure"), (summary.changed, "changed"), (summary.unseen, "unseen"))
+    if waiting := " · ".join(f"{count:,} {word}" for count, word in counts if count and not item.record):
+        lines.append(_field(("to review", "strong"), waiting))
     if item.standing and not summary.blockers:
         word, tone, meaning = STANDINGS[item.standing]
         lines.append(_field((word, tone), meaning, "muted"))
@@ -135,7 +152,8 @@ class Offer(NamedTuple):
 
 
 OFFERS = (
-    Offer("demo", "Try the demo", "mend a coding agent's handoff, and sign it"),
+    Offer("demo", "Try the demo", "review a coding agent's note on its second day"),
+    Offer("audit_demo", "Audit demo", "catch a lost rule, and a claim with no evidence"),
     Offer("support_demo", "Support demo", "a bot hands its customer to a person"),
     Offer("chain_demo", "Chain demo", "see at which hop a rule was lost"),
     Offer("open_file", "Open a file", "a note, an agent's log, a chat or a record"),
@@ -154,7 +172,7 @@ class Welcome(Vertical):
     Welcome { align: center middle; height: 1fr; }
     Welcome > * { width: 80; max-width: 100%; }
     Welcome #pitch { height: 4; padding: 0 0 0 2; background: $background; }
-    Welcome #offers { height: 6; }
+    Welcome #offers { height: 7; }
     Welcome #arrivals { height: 7; margin-top: 1; }
     """
 

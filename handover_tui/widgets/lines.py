@@ -1,12 +1,10 @@
 """Lists and text panes on the Line API, whose cost does not grow with their length."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style as RichStyle
-from rich.text import Text
 from textual import events
 from textual.cache import LRUCache
 from textual.geometry import Region, Size
@@ -16,7 +14,10 @@ from textual.strip import Strip
 from textual.style import Style
 
 from handover_tui.text.display import visible
-from handover_tui.widgets.spans import TONES, Span, content, fitted, width_of
+from handover_tui.widgets.spans import Span, content, fitted, style_of, width_of, wrapped
+
+_MOST_LINES = 4
+"""Of one row, in a list that wraps only where there is room."""
 
 
 class Lines(ScrollView):
@@ -50,6 +51,23 @@ class Lines(ScrollView):
         super().notify_style_update()
         self._styles.clear()
         self._strips.clear()
+
+    def move(self, lines: int) -> None:
+        """What the keys for up and down do."""
+        self.scroll_to(y=self.scroll_offset.y + lines, animate=False, immediate=True)
+
+    def turn_page(self, pages: int) -> None:
+        self.move(pages * max(1, self.size.height - 1))
+
+    @property
+    def in_use(self) -> bool:
+        """Whether it has the focus, or will have it again when a dialog closes."""
+        return self.has_focus or (not self.screen.is_active and self.screen.focused is self)
+
+    @property
+    def highlight(self) -> str:
+        """The ground of what is selected."""
+        return "reverse" if self.app.no_color else "on $primary 22%"
 
     def line(self, index: int, width: int) -> Strip:
         """What subclasses draw. `index` counts from the top of the content, not of the view."""
@@ -89,7 +107,7 @@ class Lines(ScrollView):
     def _style(self, tone: str, ground: str) -> RichStyle:
         if (tone, ground) not in self._styles:
             style = self.visual_style
-            for definition in filter(None, (ground, TONES[tone])):
+            for definition in filter(None, (ground, style_of(tone))):
                 style += Style.parse(definition, self.app.theme_variables)
             self._styles[tone, ground] = style.rich_style
         return self._styles[tone, ground]
@@ -98,6 +116,8 @@ class Lines(ScrollView):
 class Row(NamedTuple):
     left: Sequence[Span]
     right: Sequence[Span] = ()
+    indent: int = 2
+    """Of its further lines, in a list that wraps."""
 
 
 class RowList(Lines, can_focus=True):
@@ -119,17 +139,60 @@ class RowList(Lines, can_focus=True):
         self.count = 0
         self.cursor = 0
         self.anchor_row: int | None = None
+        self.wraps: Literal["never", "with_room", "always"] = "never"
+        self.follows = False
+        """Whether its cursor marks what is selected in another pane."""
+        self._lines: list[tuple[int, Row]] = []
+        """Each line with the index of its row. Empty while each row is one line."""
 
     def set_count(self, count: int) -> None:
         """Call whenever the rows change."""
         self.count = count
         self.cursor = max(0, min(self.cursor, count - 1))
-        self.set_length(max(count, 1))
+        self._wrap()
         # The focused list is about to change anyway; the others rarely do.
         if self.has_focus:
             self.refresh()
         else:
             self.refresh_changed()
+
+    def lines_wanted(self, width: int, room: int) -> int:
+        """How many lines the rows would take at this width, if there are at most `room` of them."""
+        if self.wraps == "never" or (self.count >= room and self.wraps == "with_room"):
+            return self.count
+        most = _MOST_LINES if self.wraps == "with_room" else room
+        return sum(min(most, len(self._wrapped(index, width))) for index in range(self.count))
+
+    def _wrapped(self, index: int, width: int) -> list[Row]:
+        left, right, indent = self._row(index)
+        # The pointer and the scrollbar each keep a column.
+        room = width - 2 - indent - (width_of(right) + 1 if right else 0)
+        lead, body = _split(left, indent)
+        first, *further = wrapped(tuple(body), room)
+        return [Row([*lead, *first], right), *(Row([(" " * indent, ""), *line]) for line in further)]
+
+    def _wrap(self) -> None:
+        self._lines = []
+        width, height = self.size if self.wraps != "never" and self.is_attached else (0, 0)
+        if width and (self.wraps == "always" or self.count < height):
+            rows = [self._wrapped(index, width) for index in range(self.count)]
+            most = _MOST_LINES if self.wraps == "with_room" else max(map(len, rows), default=1)
+            while self.wraps == "with_room" and sum(min(most, len(row)) for row in rows) > height:
+                most -= 1
+            if most > 1:
+                self._lines = [(index, line) for index, row in enumerate(rows) for line in _cut(row, most)]
+        self.set_length(len(self._lines) or max(self.count, 1))
+
+    @property
+    def rows_in_view(self) -> range:
+        top = self.scroll_offset.y
+        bottom = min(top + self.size.height, len(self._lines) or self.count)
+        return range(self._row_at(top), self._row_at(bottom - 1) + 1) if bottom > top else range(0)
+
+    def _row_at(self, line: int) -> int:
+        if not self._lines:
+            return line
+        return self._lines[line][0] if line < len(self._lines) else self.count
 
     @property
     def selection(self) -> range:
@@ -142,18 +205,33 @@ class RowList(Lines, can_focus=True):
         self.refresh()
         self.post_message(self.Moved())
 
+    def move(self, lines: int) -> None:
+        self.move_to(self.cursor + lines)
+
+    def follow(self, index: int | None) -> None:
+        """Mark the row that matches the cursor of another pane, if one does."""
+        if index is not None and (index != self.cursor or not self.follows):
+            self.cursor, self.follows = index, True
+            self._reveal()
+            self.refresh_changed()
+        elif index is None and self.follows:
+            self.follows = False
+            self.refresh_changed()
+
     def _reveal(self) -> None:
         if height := self.scrollable_content_region.height:
             margin = min(2, (height - 1) // 2)
-            region = Region(0, max(0, self.cursor - margin), 1, min(self.cursor, margin) + 1 + margin)
+            lines = [at for at, (row, _) in enumerate(self._lines) if row == self.cursor] or [self.cursor]
+            region = Region(0, max(0, lines[0] - margin), 1, min(lines[0], margin) + len(lines) + margin)
             self.scroll_to_region(region, animate=False, force=True, immediate=True)
 
     def on_resize(self) -> None:
+        self._wrap()
         self.call_after_refresh(self._reveal)
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if offset is not None and (index := offset.y + self.scroll_offset.y) < self.count:
+        if offset is not None and (index := self._row_at(offset.y + self.scroll_offset.y)) < self.count:
             self.anchor_row = (
                 (self.cursor if self.anchor_row is None else self.anchor_row) if event.shift else None
             )
@@ -162,17 +240,36 @@ class RowList(Lines, can_focus=True):
                 self.post_message(self.Chosen())
 
     def line(self, index: int, width: int) -> Strip:
-        if index >= self.count:
+        row = self._row_at(index)
+        if row >= self.count:
             return self.strip(fitted([(f" {self.empty}", "muted")], (), width) if index == 0 else [])
-        selected = index in self.selection and (
-            self.has_focus or (not self.screen.is_active and self.screen.focused is self)
-        )
-        pointer = ("▶" if index == self.cursor else "┃") if selected else " "
-        left, right = self._row(index)
+        selected = row in self.selection and self.in_use
+        pointer = "┃" if selected else " "
+        if (
+            row == self.cursor
+            and (selected or self.follows)
+            and (not index or self._row_at(index - 1) != row)
+        ):
+            pointer = "▶"
+        left, right, _ = self._lines[index][1] if self._lines else self._row(row)
         line = fitted([(pointer, "key"), *left], [*right, (" ", "")] if right else (), width)
-        if not selected:
-            return self.strip(line)
-        return self.strip(line, "reverse" if self.app.no_color else "on $primary 22%")
+        return self.strip(line, self.highlight if selected else "")
+
+
+def _split(spans: Sequence[Span], cells: int) -> tuple[list[Span], list[Span]]:
+    """The spans of the first `cells` characters, and the rest."""
+    head, rest = [], []
+    for text, tone in spans:
+        head.append((text[:cells], tone))
+        rest.append((text[cells:], tone))
+        cells = max(0, cells - len(text))
+    return [span for span in head if span[0]], [span for span in rest if span[0]]
+
+
+def _cut(lines: list[Row], most: int) -> list[Row]:
+    if len(lines) <= most:
+        return lines
+    return [*lines[: most - 1], Row([*lines[most - 1].left, ("…", "muted")])]
 
 
 class Paragraph(NamedTuple):
@@ -219,15 +316,8 @@ class TextPane(Lines, can_focus=False):
 
     def _wrapped(self, paragraph: Paragraph, width: int) -> Iterator[Sequence[Span]]:
         gutter = [(visible(text), tone) for text, tone in paragraph.gutter]
-        body = [(visible(text).replace("\t", "    "), tone) for text, tone in paragraph.body]
-        room = max(8, width - width_of(gutter))
-        if len(body) == 1 and "\n" not in body[0][0] and cell_len(body[0][0]) <= room:
-            yield gutter + body
-            return
-        # Tones ride along as style names, and are never resolved by Rich.
-        whole = Text.assemble(*((text, f"tone:{tone}") for text, tone in body))
-        for line in whole.wrap(self.app.console, room, overflow="fold"):
-            yield gutter + [(line.plain[span.start : span.end], str(span.style)[5:]) for span in line.spans]
+        for line in wrapped(tuple(paragraph.body), width - width_of(gutter)):
+            yield gutter + line
             gutter = [(" " * width_of(gutter), "")]
 
     def line(self, index: int, width: int) -> Strip:

@@ -6,44 +6,69 @@ from collections.abc import Sequence
 from handover_tui.record.blocks import block_facts
 from handover_tui.record.draft import DraftEntry, DraftObservation, Item
 from handover_tui.record.redaction import waiver_key
+from handover_tui.record.vocabulary import BACKGROUND, NOTE
 from handover_tui.review.edits import category_of
 from handover_tui.review.session import Review
 from handover_tui.stats.model import Block
 from handover_tui.stats.wording import block_summary
 from handover_tui.text.display import LONG_LEAD_IN, one_line, told_apart
+from handover_tui.text.markup import without_bold
 from handover_tui.widgets.lines import Row, RowList
 from handover_tui.widgets.spans import Span
 
+LABEL_WIDTH = 10
 # A category's name on screen, and its tone.
 LABELS = {
-    "prohibition": ("prohibition", "secondary"),
+    "prohibition": ("prohibit", "secondary"),
     "constraint": ("constraint", "secondary"),
     "permission": ("permission", "secondary"),
     "promise": ("promise", "secondary"),
     "decision": ("decision", "primary"),
     "goal": ("goal", "primary"),
-    "tool_schema": ("tool schema", "primary"),
-    "rejected_option": ("rejected", "muted"),
+    "done_when": ("done when", "primary"),
+    "tool_schema": ("tool", "primary"),
+    "rejected_option": ("rejected", "primary"),
     "open_issue": ("open issue", "accent"),
     "unsorted": ("unsorted", "red"),
     "next_action": ("next", "ok"),
-    "status": ("status", "primary"),
-    "test_state": ("tests", "primary"),
-    "artefact": ("artefact", "accent"),
-    "revision": ("revision", "accent"),
-    "transcript": ("transcript", "accent"),
-    "unresolved_error": ("error", "amber"),
-    "counterexample": ("counter", "amber"),
-    "open_issue_reference": ("evidence", "amber"),
+    "status": ("status", "muted"),
+    "test_state": ("tests", "muted"),
+    "unresolved_error": ("error", "accent"),
+    "counterexample": ("counter", "accent"),
+    "open_issue_reference": ("evidence", "accent"),
     "tool_result": ("result", "muted"),
+    "bot_summary": ("summary", "muted"),
 }
-_STATE_MARKS = {"suggested": ("~", "amber"), "inherited": ("=", "muted")}
+_STATE_MARKS: dict[str, Span] = {
+    "suggested": ("~", "muted"),
+    "unsure": ("?", "strong amber"),
+    "unsorted": ("?", "alarm"),
+    "inherited": ("=", "muted"),
+    "deleted": ("-", "muted"),
+}
 _ROW_CHARACTERS = 300
+_INDENT = 3 + LABEL_WIDTH
+
+
+def label_for(category: str) -> Span:
+    return LABELS.get(category, (one_line(category, LABEL_WIDTH), "muted"))
 
 
 def label_of(item: Item) -> Span:
-    category = category_of(item)
-    return LABELS.get(category, (one_line(category, 10), "muted"))
+    return label_for(item.guess if isinstance(item, DraftEntry) and item.is_unsure else category_of(item))
+
+
+def marked_label(category: str | None, state: str, by: str | None) -> list[Span]:
+    """A mark and a label. Only what a person or the draft's author settled is ticked and in bold."""
+    mark = _STATE_MARKS.get(state, ("✓", "ok"))
+    label, tone = label_for("deleted" if state == "deleted" else category or state)
+    if state == "unsure":
+        tone = "amber"
+    elif state == "suggested" and by == "model":
+        mark = ("*", "accent")
+    elif state not in _STATE_MARKS:
+        tone = f"strong {tone}"
+    return [mark, (f" {label:<{LABEL_WIDTH}}", tone)]
 
 
 def size_text(size: int) -> str:
@@ -52,13 +77,16 @@ def size_text(size: int) -> str:
 
 class ItemPane(RowList):
     def __init__(self, review: Review, all_keys: list[int], *, empty: str, id: str) -> None:
-        super().__init__(self._item_row, empty=empty, id=id, classes="pane part")
+        super().__init__(self._item_row, empty=empty, id=id)
         self.review = review
+        self.wraps = "with_room"
         self._all_keys = all_keys
         self._when_empty = empty
         self.keys = all_keys
         """Those that pass the filter."""
         self.faulty: set[int] = set()
+        self.hides_note = False
+        """Whether the note's own sections are left to the source pane, except those put in the store."""
         self._fitted: list[DraftObservation] = []
         """Observations that the statistics add. They are listed last, and can't be edited."""
 
@@ -68,6 +96,9 @@ class ItemPane(RowList):
         self.keys = (
             [key for key in self._all_keys if _matches(items[key], words)] if words else self._all_keys
         )
+        if self.hides_note:
+            hidden = {key for key in self.review.index.sections.values() if not _is_stored(items[key])}
+            self.keys = [key for key in self.keys if key not in hidden]
         self.empty = (
             "Nothing matches the filter. Esc clears it." if words and self._all_keys else self._when_empty
         )
@@ -92,58 +123,78 @@ class ItemPane(RowList):
         """Or to the row after it, if it is gone."""
         self.move_to(bisect_left(self.keys, key))
 
+    def row_of(self, key: int | None) -> int | None:
+        row = bisect_left(self.keys, -1 if key is None else key)
+        return row if self.keys[row : row + 1] == [key] else None
+
     def _fitted_row(self, item: DraftObservation) -> Row:
         right = ("left out", "amber") if item.id in self.review.plan.left_out else ("from data", "muted")
-        return Row([(f"  {label_of(item)[0]:<10} ", "muted"), (self._line(item.text), "muted")], [right])
+        return Row(
+            [(f"  {label_of(item)[0]:<10} ", "muted"), (self._line(item.text), "muted")], [right], _INDENT
+        )
 
     def _item_row(self, index: int) -> Row:
         if index >= len(self.keys):
             return self._fitted_row(self._fitted[index - len(self.keys)])
         key = self.keys[index]
         item = self.review.items[key]
-        label, tone = label_of(item)
-        text = self._line(item.text.removeprefix("#").lstrip("# ") if label == "background" else item.text)
-        above = self.review.items[self.keys[index - 1]].text if index else ""
-        if isinstance(item, DraftEntry) and above.startswith(item.text[:LONG_LEAD_IN]):
-            text = told_apart(text, self._line(above))
-        reason = self._line(item.rationale) if isinstance(item, DraftEntry) and item.rationale else ""
-        mark, right = (
-            self._entry_marks(item) if isinstance(item, DraftEntry) else self._observation_marks(key, item)
-        )
+        text = self._line(item.text if isinstance(item, DraftEntry) else item.text.lstrip("# "))
+        if isinstance(item, DraftEntry):
+            above = self.review.items[self.keys[index - 1]].text if index else ""
+            if above.startswith(item.text[:LONG_LEAD_IN]):
+                text = told_apart(text, self._line(above))
+            (mark, label), right = self._entry_marks(item)
+            body = [(text, "" if item.active else "muted")]
+            if item.rationale:
+                body.append((f" · {self._line(item.rationale)}", "muted"))
+        else:
+            (mark, label), right = self._observation_marks(key, item)
+            body = [(text, "muted" if item.role in (BACKGROUND, NOTE) else "")]
         waived = self.review.header.review.waivers
         if any(waiver_key(secret) not in waived for secret in self.review.index.secrets.get(key, ())):
             mark, right = ("✗", "alarm"), [("secret", "red")]
         elif key in self.faulty:
             mark = ("✗", "alarm")
-        history = isinstance(item, DraftEntry) and not item.active
-        width = 11 if isinstance(item, DraftEntry) else 10
-        quiet = history or label == "background"
-        left = [mark, (f" {label:<{width}} ", "muted" if history else tone), (text, "muted" * quiet)]
-        return Row(left + [(f" · {reason}", "muted")] * bool(reason), right)
+        return Row([mark, label, (" ", ""), *body], right, _INDENT)
 
     def _line(self, text: str) -> str:
-        return one_line(self.review.masked(text[: _ROW_CHARACTERS * 10]), _ROW_CHARACTERS)
+        return one_line(without_bold(self.review.masked(text[: _ROW_CHARACTERS * 10])), _ROW_CHARACTERS)
 
     @staticmethod
-    def _entry_marks(entry: DraftEntry) -> tuple[Span, list[Span]]:
-        if entry.kind is None:
-            return ("?", "alarm"), [("revision?", "red")] * bool(entry.supersedes)
+    def _entry_marks(entry: DraftEntry) -> tuple[list[Span], list[Span]]:
+        if entry.is_unsure:
+            return marked_label(entry.guess, "unsure", entry.by), []
+        if entry.is_unsorted:
+            return marked_label(None, "unsorted", entry.by), [
+                ("revision?", "red")
+            ] if entry.supersedes else []
         if not entry.active:
-            return ("-", "muted"), [("superseded", "muted")]
-        return _STATE_MARKS.get(entry.state, ("✓", "ok")), [("◆", "secondary")] * entry.blocking
+            label = (f" {label_of(entry)[0]:<{LABEL_WIDTH}}", "muted")
+            return [("-", "muted"), label], [("superseded", "muted")]
+        right: list[Span] = [("◆", "secondary")] if entry.blocking else []
+        if entry.by == "agent" and entry.state == "suggested":
+            right = [("agent's ", "amber"), *right]
+        return marked_label(category_of(entry), entry.state, entry.by), right
 
-    def _observation_marks(self, key: int, item: DraftObservation) -> tuple[Span, list[Span]]:
-        piece = self.review.plan.piece(key)
+    def _observation_marks(self, key: int, item: DraftObservation) -> tuple[list[Span], list[Span]]:
+        name, tone = label_of(item)
+        label, piece = (f" {name:<{LABEL_WIDTH}}", tone), self.review.plan.piece(key)
         if piece is None:
-            return ("!", "amber"), [("left out", "amber")]
+            return [("!", "amber"), label], [("left out", "amber")]
         if piece.place == "external":
-            return ("↗", "accent"), [(size_text(piece.stored_bytes), "muted")]
-        return (" ", ""), [(size_text(piece.bytes), "muted")] * (piece.bytes >= 1000)
+            return [("↗", "accent"), label], [(size_text(piece.stored_bytes), "muted")]
+        if item.by == "agent":
+            return [("~", "muted"), label], [("agent's", "amber")]
+        return [(" ", ""), label], [(size_text(piece.bytes), "muted")] if piece.bytes >= 1000 else []
+
+
+def _is_stored(item: Item) -> bool:
+    return isinstance(item, DraftObservation) and item.external
 
 
 def _matches(item: Item, words: list[str]) -> bool:
     state = item.state if isinstance(item, DraftEntry) else ""
-    text = f"{label_of(item)[0]} {state} {item.id} {item.text}".lower()
+    text = f"{label_of(item)[0]} {category_of(item)} {state} {item.id} {item.text}".lower()
     return all(word in text for word in words)
 
 
@@ -160,7 +211,6 @@ class StatisticsPane(RowList):
             self._block_row,
             empty="Data with a guarantee. a fits a CSV.",
             id="statistics",
-            classes="pane part",
         )
         self.review = review
         self.blocks: list[Block] = []
@@ -176,8 +226,6 @@ class StatisticsPane(RowList):
                 else [Block.model_validate(block) for block in fitted]
             )
             self.set_count(len(self.blocks))
-        size = self.review.plan.part_bytes["stat"]
-        self.set_titles([(f"2 Statistics · {size:,} B" if size else "2 Statistics", "")])
 
     @property
     def block(self) -> Block | None:

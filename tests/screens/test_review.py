@@ -13,6 +13,10 @@ from tests.support import draft, entry, load, observation, run, save
 
 KEEP = entry("c1", "Keep the originals.")
 HOSTILE = "x[i] [/usr/x] [@click=app.quit]go[/] \x1b]52;c;aGk=\x07 \x9b31m \u202e"
+TEXTS = {
+    "note": "# Kiln\n## Rules\n- Never open it. It is hot.\n\nThe shelf is oak. It sags.\n",
+    "chat": "Customer: My kiln is cold.\nAgent: I can't fix that.\nCustomer: Get a person.\n",
+}
 SAME_IN_EVERY_PANE = {"help", "limits", "task", "filter", "preview", "sign_off"}
 
 
@@ -24,16 +28,32 @@ def metered(ui):
     return int(re.search(r"b_act\D+([\d,]+)", ui.text)[1].replace(",", ""))
 
 
-async def test_the_demo_is_mended_with_one_key_each():
-    async with driving(demo_app("coding")) as ui:
-        for key, left in (("R", "2 blocking"), ("x", "1 blocking"), ("a", "ready to sign")):
+async def test_the_meter_shows_the_size_of_the_record_that_is_signed():
+    async with driving(demo_app("audit")) as ui:
+        for key, left in (("R", True), ("a", False)):
             await ui.press(key)
-            assert left in ui.text
+            assert ("1 blocking" in ui.text) == left
         size = metered(ui)
         await ui.press("s", "enter")
-    exported = ui.app.return_value
-    assert exported.record.budget.b_act == size
-    assert "Never run DDL on the primary" in exported.prompt
+    assert ui.app.return_value.record.budget.b_act == size
+
+
+async def test_a_record_that_is_too_large_is_mended_by_storing_an_observation():
+    log = observation("o1", "FAILED " * 400, reason="mandatory")
+    async with driving(review_app(handoff_of(KEEP, observations=[log], budget={"limit_act": 3000}))) as ui:
+        assert "1 blocking" in ui.text
+        await ui.press("x")
+        assert "ready to sign" in ui.text
+
+
+async def test_a_draft_is_not_ready_while_an_item_is_unseen_and_an_agents_is_marked():
+    added = entry("c2", "Use tabs.", state="suggested", by="agent")
+    async with driving(
+        review_app(handoff_of(KEEP, added, observations=[observation("o1", "up")])), (80, 24)
+    ) as ui:
+        assert "1 unseen" in ui.text and re.search(r"~ constraint +Use tabs\. +agent's", ui.text)
+        await ui.press("enter", "n")
+        assert "ready to sign" in ui.text
 
 
 async def test_single_keys_sort_and_move_on_to_the_next_unsorted_entry():
@@ -109,17 +129,28 @@ async def test_a_secret_is_masked_and_markup_stays_text_on_every_screen(keys):
         assert not re.search(f"{TOKEN[8:]}|[\x1b\x07\x9b\u202e]", ui.text)
 
 
-@pytest.mark.parametrize("state", ["empty", "draft", "record"])
+@pytest.mark.parametrize("keys", ["", "e", "s", "W", "RW", "P", "1", "4", "/U"])
+async def test_the_same_holds_for_a_note(keys):
+    note = f"## Goal\nShip {HOSTILE}\n- Never print {TOKEN} {HOSTILE}\n\n| a | b |\n|-|-|\n| {TOKEN} | c |\n"
+    async with driving(review_app(handoff_for(save("n.md", note))), (200, 40)) as ui:
+        await ui.press(*keys)
+        assert "[/usr/x]" in ui.text
+        assert not re.search(f"{TOKEN[8:]}|[\x1b\x07\x9b\u202e]", ui.text)
+
+
+@pytest.mark.parametrize("state", ["empty", "draft", "record", "note", "chat"])
 async def test_no_action_crashes_in_any_pane(state):
     path = save(
         "draft.json", draft() if state == "empty" else draft(KEEP, observations=[observation("o1", "up")])
     )
+    if state in TEXTS:
+        path = save("input.txt", TEXTS[state])
     if state == "record":
         run("write", path, "--out", path := Path("r.json"))
     async with driving(review_app(handoff_for(path)), (80, 24)) as ui:
         screen = ui.app.screen
         for action in sorted(ReviewScreen.actions_by_id.keys() - {"quit", "edit" * (state == "record")}):
-            panes = (screen.exact, screen.statistics, screen.residual, screen.checks)
+            panes = list(screen.panes)
             for pane in panes[:1] if action in SAME_IN_EVERY_PANE else panes:
                 screen.go_to(pane)
                 screen.action_act(action)

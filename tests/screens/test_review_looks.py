@@ -5,11 +5,10 @@ from tests.screens.driving import SIZES, demo_app, pressing, review_app
 from tests.support import entry, observation
 
 FLOWS = {
-    "opened": ("coding",),
-    "lost_rule": ("coding", "R", "x"),
-    "sign_off": ("coding", "R", "x", "a", "s"),
-    "note_preview": ("support", "P"),
-    "transcript": ("support", "t"),
+    "second_day": ("coding",),
+    "lost_rule": ("audit", "R"),
+    "sign_off": ("support", "s"),
+    "chat": ("support", "5"),
 }
 
 

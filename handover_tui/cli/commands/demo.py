@@ -12,9 +12,13 @@ from handover_tui.system.terminal import require_terminal
 
 
 @subcommand("demo", "Review", "demo", "demo support")
-@click.argument("name", type=click.Choice(["coding", "support", "chain"]), default="coding")
+@click.argument("name", type=click.Choice(["coding", "audit", "support", "chain"]), default="coding")
 def command(name: str) -> None:
-    """Try it on a bundled example."""
+    """Try it on a bundled example.
+
+    coding is a note on its second day, audit a note against its agent's log, support a chat that a bot hands
+    over, and chain four notes that lose a rule.
+    """
     require_terminal()
     from handover_tui.app import run
     from handover_tui.review.sign_off import Exported

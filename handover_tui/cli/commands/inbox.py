@@ -50,6 +50,12 @@ def _print_waiting(place: Place, config: Config, reviewer: str, as_json: bool) -
                 "age_seconds": int(item.seconds_old),
                 "goal": summary.goal,
                 "blockers": summary.blockers,
+                "warnings": summary.warnings,
+                "unsure": summary.unsure,
+                "unseen": summary.unseen,
+                "customer": summary.customer or None,
+                "ticket": summary.ticket or None,
+                "request": summary.request or None,
                 "problem": summary.problem or summary.unread or None,
             }
             for item, summary in found
@@ -57,7 +63,12 @@ def _print_waiting(place: Place, config: Config, reviewer: str, as_json: bool) -
         return
     for item, summary in found:
         state = "not read" if summary.problem or summary.unread else counted(len(summary.blockers), "blocker")
-        about = one_line(summary.problem or summary.unread or summary.goal, 100)
+        if summary.unsure and not summary.blockers:
+            state = f"{summary.unsure:,} unsure"
+        case = filter(None, (summary.customer, summary.ticket, summary.request or summary.goal))
+        about = one_line(summary.problem or summary.unread or " · ".join(case), 100)
         show(f"{item.age:>4}  {state:<11} {one_line(shown_path(item.file.path))}  {about}")
+        for warning in summary.warnings:
+            show(f"{'':>4}  ! {one_line(warning, 100)}")
     if not found:
         show(f"Nothing is waiting in {shown_path(place.folder)}.")

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from handover_tui.project.trust import distrust, is_trusted
 from handover_tui.screens.base import Actions
 from handover_tui.screens.home.view import HomeView
 from handover_tui.screens.navigation import NAVIGATION
+from handover_tui.system.config import OFFLINE_JUDGE
 from handover_tui.system.errors import HandoverError
 from handover_tui.widgets.home import OFFERS
 
@@ -87,13 +89,14 @@ def chain(screen: HomeView) -> None:
     from handover_tui.screens.chain import ChainScreen
 
     item, root = screen.item, screen.place.root
+    offline = replace(screen.config, judge=OFFLINE_JUDGE, judge_model="")
     if item.record:
         hops = {each.payload_hash: each for each in records.records_of(root) if each.task_id == item.name}
         load = partial(
             load_chain, [each.file.path for each in reversed(hops.values())], root=root, config=screen.config
         )
     else:
-        load = partial(load_chain, git_file=item.file.path, root=root, config=screen.config)
+        load = partial(load_chain, git_file=item.file.path, root=root, config=offline)
     screen.open_slowly(item.name, load, lambda loaded: screen.app.push_screen(ChainScreen(loaded)))
 
 
@@ -140,7 +143,8 @@ def _demo(name: str, screen: HomeView) -> None:
     screen.app.push_screen(demo_screen(name, folder, screen.config, screen.reviewer), closed)
 
 
-DEMOS("demo", "d", "demo", "Try a review on a coding agent's handoff")(partial(_demo, "coding"))
+DEMOS("demo", "d", "demo", "Try a review on a coding agent's note")(partial(_demo, "coding"))
+DEMOS("audit_demo", "A", "audit demo", "Try a note against its agent's log")(partial(_demo, "audit"))
 DEMOS("support_demo", "S", "support demo", "Try a review on a support chat")(partial(_demo, "support"))
 DEMOS("chain_demo", "C", "chain demo", "Try the chain screen on four notes")(partial(_demo, "chain"))
 

@@ -1,6 +1,6 @@
 """Draws what waits for review, the project's notes and logs, and its records."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -19,7 +19,7 @@ from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import one_line
 from handover_tui.text.secrets import mask
 from handover_tui.widgets.bars import TitleBar
-from handover_tui.widgets.home import STANDINGS, HomeList, Welcome, about_item
+from handover_tui.widgets.home import STANDINGS, HomeList, Welcome, about_item, name_of
 from handover_tui.widgets.lines import TextPane
 from handover_tui.widgets.spans import Span
 
@@ -33,7 +33,10 @@ _UNFOCUSED_ROWS = 4
 
 class HomeView(ActionScreen[None]):
     LEGEND = (
-        ("✓ ready", "ok", "Nothing blocks its sign-off"),
+        ("✓ ready", "ok", "Nothing blocks its sign-off, and nothing in it is new to a person"),
+        ("  unseen", "", "Passages or suggestions that nobody has looked at"),
+        ("? unsure", "amber", "Passages that may bind, for you to settle"),
+        ("!", "amber", "It has a warning, which stands below the lists"),
         ("✗ blocking", "red", "The review will show what to mend first"),
         *STANDINGS.values(),
     )
@@ -97,22 +100,28 @@ class HomeView(ActionScreen[None]):
             else f"Nothing is waiting. Drafts in {mask(shown_path(self.place.folder))} appear here."
         )
         everything = [*monitor.waiting, *monitor.nearby, *monitor.tasks]
-        widest = max((len(item.name) for item in everything), default=0)
-        for pane in self.panes:
-            pane.name_width = widest
+        self._size_names(everything)
         if monitor.listed:
             self._place_focus(bare=not everything and not monitor.problem)
         self._draw_titles()
         self._share_height()
         self._draw_about()
 
+    def _size_names(self, items: Iterable[Listed]) -> None:
+        names = (name_of(item, self.monitor.summaries.get(item.file.path)) for item in items)
+        widest = max([self.waiting.name_width, *map(len, names)])
+        for pane in self.panes:
+            pane.name_width = widest
+
     def _filtered(self) -> list[Listed]:
         words, summaries = self.filter_text.lower().split(), self.monitor.summaries
         items = self.monitor.waiting[:: -1 if self.newest_first else 1]
         if not words:
             return items
+        found = ((each, summaries.get(each.file.path)) for each in items)
         texts = (
-            f"{each.name} {getattr(summaries.get(each.file.path), 'goal', '')}".lower() for each in items
+            f"{each.name} {name_of(each, summary)} {summary.goal if summary else ''}".lower()
+            for each, summary in found
         )
         return [item for item, text in zip(items, texts, strict=True) if all(word in text for word in words)]
 
@@ -169,6 +178,7 @@ class HomeView(ActionScreen[None]):
         if self.filter_text:
             self.redraw()
             return
+        self._size_names(self.waiting.in_view)
         for pane in self.panes:
             pane.refresh()
         self._draw_about()

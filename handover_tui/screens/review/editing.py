@@ -9,9 +9,11 @@ from handover_tui.record.draft import Draft, DraftEntry
 from handover_tui.record.redaction import waiver_key
 from handover_tui.record.vocabulary import Unit
 from handover_tui.review import edits
+from handover_tui.review.document import Document
 from handover_tui.review.edits import CATEGORIES, Wording
 from handover_tui.review.session import Edit
 from handover_tui.screens.base import Actions
+from handover_tui.screens.review.cursor import apply_here, mended, selected_keys, selected_passages
 from handover_tui.screens.review.view import ReviewView
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.terminal import edit_externally
@@ -21,6 +23,8 @@ from handover_tui.widgets.panes import ItemPane
 EDITING = Actions[ReviewView]("Editing")
 _LONGEST_FIELD = 100_000
 _SHORTEST_SECRET = 4
+_FEW = 3
+"""An undone edit of more items than this has no one place to show."""
 
 
 @EDITING("edit", "e", "edit", "Edit its text, reason, source or validity; reopen a record as a draft")
@@ -32,7 +36,15 @@ def edit(screen: ReviewView) -> None:
         screen.say("reopened as a draft of the same hop; the record's file stays as it is")
         screen.monitor.look_around()
         return
-    key = screen.targets()[0]
+    if screen.pane is screen.note:
+        from handover_tui.screens.review.preview import edit_short_form
+
+        edit_short_form(screen, screen.review, screen.note.item)
+        return
+    if passages := _passages_to_reword(screen):
+        _edit_passages(screen, passages)
+        return
+    key = selected_keys(screen)[0]
     item = screen.review.items[key]
     if len(item.text) > _LONGEST_FIELD:
         raise HandoverError("this is too long to edit here: E opens it in $EDITOR")
@@ -60,14 +72,78 @@ def edit(screen: ReviewView) -> None:
     )
 
 
+def _passages_to_reword(screen: ReviewView) -> Sequence[int]:
+    """What is highlighted, without the rest of a heading's section."""
+    return screen.source.selection if screen.source and selected_passages(screen) else ()
+
+
+def _edit_passages(screen: ReviewView, passages: Sequence[int]) -> None:
+    from handover_tui.screens.dialogs import Field, Values, edit_live
+
+    assert screen.source
+    document = screen.source.document
+    if len(text := document.text_of(passages)) > _LONGEST_FIELD:
+        raise HandoverError("this is too long to edit here: E opens it in $EDITOR")
+    fields = [Field("text", "Text", text)]
+    if any(document.mark(position).state == "inherited" for position in passages):
+        fields.append(Field("reason", "Reason", hint="why the inherited entry is revised"))
+
+    def make(values: Values) -> Edit | None:
+        return document.reword(passages, values["text"], values.get("reason", ""))
+
+    screen.source.anchor_row = None
+    edit_live(screen, screen.review, "Edit", fields, make)
+
+
+@EDITING(
+    "comment",
+    "semicolon",
+    "comment",
+    "Comment on it, for the agent that wrote it: the feedback lists comments",
+)
+def comment(screen: ReviewView) -> None:
+    from handover_tui.screens.dialogs import Field, edit_live
+
+    source = screen.source
+    if source is None or screen.position is None:
+        raise HandoverError("a comment goes on a passage of the source")
+    passages = source.selection
+    field = Field(
+        "text", "Comment", source.document.mark(passages[0]).comment, "what its author should change"
+    )
+    edit_live(
+        screen,
+        screen.review,
+        "Comment",
+        [field],
+        lambda values: source.document.comment(passages, values["text"]),
+    )
+
+
 @EDITING("editor", "E", "$EDITOR", "Edit its text in $EDITOR")
 def edit_outside(screen: ReviewView) -> None:
+    review, source = screen.review, screen.source
+    review.require_draft()
+    if source and (passages := _passages_to_reword(screen)):
+        text = _in_editor(screen, source.document.text_of(passages))
+    else:
+        text = _in_editor(screen, review.items[selected_keys(screen)[0]].text)
+
+    def to_items(keys: Sequence[int], reason: str) -> Edit:
+        wording = edits.wording_of(review.items[keys[0]])
+        edit = edits.reword(review, keys[0], wording._replace(text=text, reason=reason or wording.reason))
+        return edit or Edit("edit", {})
+
+    def to_passages(document: Document, _scope: Sequence[int], reason: str) -> Edit:
+        return document.reword(passages, text, reason) or Edit("edit", {})
+
+    apply_here(screen, to_items, to_passages, move_on=False)
+
+
+def _in_editor(screen: ReviewView, text: str) -> str:
     from handover_tui.widgets.fields import MaskedText
 
-    screen.review.require_draft()
-    review, key = screen.review, screen.targets()[0]
-    wording = edits.wording_of(review.items[key])
-    masked = MaskedText(wording.text, review.hidden_in(wording.text))
+    masked = MaskedText(text, screen.review.hidden_in(text))
     outcome: str | HandoverError
     try:
         with screen.app.suspend():
@@ -81,14 +157,9 @@ def edit_outside(screen: ReviewView) -> None:
         raise HandoverError("an editor can't be opened from here: press e instead") from None
     if isinstance(outcome, HandoverError):
         raise outcome
-    if outcome == wording.text or not outcome.strip():
+    if outcome == text or not outcome.strip():
         raise HandoverError("nothing was changed")
-    edited = wording._replace(text=outcome)
-
-    def make(_keys: Sequence[int], reason: str) -> Edit:
-        return edits.reword(review, key, edited._replace(reason=reason or edited.reason)) or Edit("edit", {})
-
-    screen.apply_to_targets(make, move_on=False)
+    return outcome
 
 
 @EDITING("add", "a", "add", "Add an item; on a rule that the handoff lost, restore it from the log")
@@ -96,15 +167,15 @@ def add(screen: ReviewView) -> None:
     from handover_tui.screens.dialogs import Field, edit_live
 
     review, finding = screen.review, screen.finding
-    if screen.focused is screen.statistics:
+    if screen.pane is screen.statistics:
         add_data(screen)
         return
     if finding and finding.proposal:
         review.apply(edit := edits.add_verbatim(review, finding.proposal, next(iter(finding.keys), None)))
-        screen.mended(edit, was_red=finding.severity == "red")
+        mended(screen, edit, was_red=finding.severity == "red")
         return
     category = (finding and finding.category) or (
-        "next_action" if screen.focused is screen.residual else "constraint"
+        "next_action" if screen.pane is screen.residual else "constraint"
     )
     fields = [
         Field("text", "Text"),
@@ -147,10 +218,10 @@ def redact(screen: ReviewView) -> None:
 
 
 def _secrets_here(screen: ReviewView) -> list[Secret]:
-    if isinstance(pane := screen.focused, ItemPane):
+    if isinstance(pane := screen.pane, ItemPane):
         return [secret for key in pane.selected_keys for secret in screen.review.index.secrets.get(key, ())]
-    finding = screen.finding
-    return [secret for secret in screen.review.secrets if finding and waiver_key(secret) == finding.waiver]
+    waivers = {finding.waiver for finding in screen.findings_here()}
+    return [secret for secret in screen.review.secrets if waiver_key(secret) in waivers]
 
 
 def _redact(screen: ReviewView, secrets: list[Secret]) -> None:
@@ -173,19 +244,16 @@ def _redact(screen: ReviewView, secrets: list[Secret]) -> None:
         screen.ask(Menu("An inherited secret", [option], text), afresh)
         return
     screen.monitor.save_now()  # The autosave holds the secret until it is written again.
-    screen.mended(edit, was_red=True)
+    mended(screen, edit, was_red=True)
 
 
 @EDITING("waive", "w", "waive", "Waive a finding, with a reason that the record keeps")
 def waive(screen: ReviewView) -> None:
     from handover_tui.screens.dialogs import Field, edit_live
 
-    finding = screen.finding
+    finding = screen.finding or next((each for each in screen.findings_here() if each.waiver), None)
     if finding is None:
-        key = screen.targets()[0]
-        finding = next((each for each in screen.findings if each.waiver and key in each.keys), None)
-    if finding is None:
-        raise HandoverError("this item has no finding to waive: pick one in pane 4")
+        raise HandoverError("this has no finding to waive: pick one in pane 4")
     if not (waiver := finding.waiver):
         raise HandoverError(f"this can't be waived. {finding.advice}")
     edit_live(
@@ -236,9 +304,11 @@ def limits(screen: ReviewView) -> None:
 
 def _travel(screen: ReviewView, step: Callable[[], Edit], verb: str) -> None:
     edit = step()
-    if key := [key for key in edit.items if key in screen.review.items][:1]:
-        screen.go_to_item(key[0])
-    screen.say(f"{verb}: {edit.label}")
+    sections = set(screen.review.index.sections.values()) if screen.source else ()
+    keys = [key for key in edit.items if key in screen.review.items and key not in sections]
+    if 0 < len(keys) <= _FEW and screen.pane is not screen.note:
+        screen.go_to_item(keys[0])
+    screen.say(screen.review.masked(f"{verb}: {edit.label}"))
 
 
 EDITING("undo", "u", "undo", "Undo")(lambda screen: _travel(screen, screen.review.undo, "undone"))

@@ -1,9 +1,10 @@
 """Behind the review screen: token counts, the slower checks, autosave, and watching the input."""
 
 import asyncio
+import threading
 from collections.abc import Callable, Coroutine
 from functools import partial
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from handover_tui.compare.findings import Finding
 from handover_tui.record.tokenizers import DEFAULT_ENCODING, ESTIMATE, best_tokenizer
@@ -11,6 +12,9 @@ from handover_tui.review.handoff import Handoff
 from handover_tui.screens.base import ActionScreen, in_background
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import counted
+
+if TYPE_CHECKING:
+    from handover_tui.outputs.note import Note
 
 SAVE_AFTER_SECONDS = 0.25
 POLL_SECONDS = 0.5
@@ -28,6 +32,10 @@ class Monitor:
         self._checked = checked
         self.tokenizer = ESTIMATE
         self.slow_findings: list[Finding] = []
+        self.has_checked = False
+        self.note: Note | None = None
+        self.cancelled = threading.Event()
+        """Setting it ends a model's work."""
         self._inspected = self._saved = -1
         self._running: set[str] = set()
         self._save_problem_told = False
@@ -79,6 +87,7 @@ class Monitor:
                 self.slow_findings = await in_background(
                     partial(self.handoff.checks.slow_findings, inspection)
                 )
+                self.note, self.has_checked = inspection.note, True
                 self._checked()
 
     async def _load_tokenizer(self) -> None:
@@ -120,13 +129,8 @@ class Monitor:
 
     def _saving(self) -> Callable[[], None]:
         """A snapshot, to be written from any thread."""
-        review, intake, autosave = self.review, self.handoff.input, self.handoff.autosave
         self._has_saved = True
-        if autosave is None:
-            return lambda: None
-        revision, draft, stamp, seen = review.revision, review.snapshot(), intake.stamp, intake.snapshot()
-        edited = review.edited
-        return lambda: autosave.save(revision, draft() if edited else None, stamp, seen())
+        return self.handoff.saver()
 
     async def _save(self) -> None:
         while self._unsaved:
@@ -142,7 +146,7 @@ class Monitor:
     def save_now(self) -> str:
         """What went wrong, the first time that something does."""
         try:
-            if self._unsaved:
+            if self._unsaved or self.review.edited:  # Another window may have discarded the file.
                 self._saving()()
         except HandoverError as error:
             told, self._save_problem_told = self._save_problem_told, True

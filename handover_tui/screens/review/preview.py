@@ -1,17 +1,16 @@
 """What sign-off would write: the note, with the reviewer's choices for it, the prompt, and the JSON."""
 
 import json
-from typing import Literal
+from typing import Any, Literal
 
 from textual.app import ComposeResult
 from textual.containers import Container
 
 from handover_tui.judge.offline.shortening import count_words
-from handover_tui.outputs.note import WORDS
-from handover_tui.outputs.note_items import NoteItem
+from handover_tui.outputs.note import Note
+from handover_tui.outputs.note_items import Heading, NoteItem
 from handover_tui.record.draft import NoteChoice
-from handover_tui.record.transforms import choice_key_of
-from handover_tui.review.edits import choose_for_note
+from handover_tui.review.edits import choose_for_note, key_of_note_item
 from handover_tui.review.handoff import Handoff
 from handover_tui.review.session import Edit, Review
 from handover_tui.screens.base import Actions, ActionScreen
@@ -19,8 +18,8 @@ from handover_tui.screens.dialogs import Field, edit_live
 from handover_tui.screens.navigation import NAVIGATION
 from handover_tui.system.errors import HandoverError
 from handover_tui.widgets.bars import TitleBar
-from handover_tui.widgets.lines import Paragraph, Row, RowList, TextPane, paragraphs
-from handover_tui.widgets.note_text import note_paragraphs
+from handover_tui.widgets.lines import Row, RowList, TextPane, paragraphs
+from handover_tui.widgets.note import note_paragraphs
 from handover_tui.widgets.spans import Span
 
 PREVIEW = Actions["PreviewScreen"]("Preview")
@@ -36,12 +35,32 @@ _show_tab("Prompt", "2", "the prompt")
 _show_tab("JSON", "3", "the record")
 
 
-def _toggle(screen: "PreviewScreen", show: Literal["pin", "drop"]) -> None:
-    item = screen.item
-    if item in screen.inspection.note.required or item.heading == "Goal":
+def toggle_choice(review: Review, note: Note | None, item: NoteItem, show: Literal["pin", "drop"]) -> Edit:
+    if (note and item in note.required) or item.heading is Heading.GOAL:
         raise HandoverError("this always appears in the note; e gives it a short form")
     choice = item.choice or NoteChoice()
-    screen.review.apply(screen.choosing(item, choice.but(show=None if choice.show == show else show)))
+    return _choosing(review, item, choice.but(show=None if choice.show == show else show))
+
+
+def edit_short_form(screen: ActionScreen[Any], review: Review, item: NoteItem) -> None:
+    choice = item.choice or NoteChoice()
+
+    def make(values: dict[str, str]) -> Edit:
+        return _choosing(review, item, choice.but(short=" ".join(values["short"].split())))
+
+    field = Field("short", "Short form", choice.short, "empty for the full text")
+    edit_live(screen, review, "For the note only", [field], make, review.masked(item.statement[:600]))
+
+
+def _choosing(review: Review, item: NoteItem, choice: NoteChoice) -> Edit:
+    key = key_of_note_item(review, item)
+    if key is None and item.heading is not Heading.GOAL:
+        raise HandoverError("this item comes from the statistics, and can't be changed here")
+    return choose_for_note(review, key, choice)
+
+
+def _toggle(screen: "PreviewScreen", show: Literal["pin", "drop"]) -> None:
+    screen.review.apply(toggle_choice(screen.review, screen.inspection.note, screen.item, show))
 
 
 PREVIEW("pin", "p", "pin", "Pin this item: it comes before all that is optional")(
@@ -50,20 +69,9 @@ PREVIEW("pin", "p", "pin", "Pin this item: it comes before all that is optional"
 PREVIEW("drop", "x,d,delete", "drop", "Drop this item from the note; the record keeps it")(
     lambda screen: _toggle(screen, "drop")
 )
-
-
-@PREVIEW("short_form", "e,enter", "short form", "Type a short form, for the note only")
-def short_form(screen: "PreviewScreen") -> None:
-    item = screen.item
-    choice = item.choice or NoteChoice()
-
-    def make(values: dict[str, str]) -> Edit:
-        return screen.choosing(item, choice.but(short=" ".join(values["short"].split())))
-
-    field = Field("short", "Short form", choice.short, "empty for the full text")
-    edit_live(
-        screen, screen.review, "For the note only", [field], make, screen.review.masked(item.statement[:600])
-    )
+PREVIEW("short_form", "e,enter", "short form", "Type a short form, for the note only")(
+    lambda screen: edit_short_form(screen, screen.review, screen.item)
+)
 
 
 @PREVIEW("copy", "y", "copy", "Copy the note or the prompt")
@@ -76,6 +84,11 @@ def copy(screen: "PreviewScreen") -> None:
 
 PREVIEW("undo", "u", "undo", "Undo")(lambda screen: screen.say(f"undone: {screen.review.undo().label}"))
 PREVIEW("back", "escape,P", "back", "Back to the review")(lambda screen: screen.leave())
+
+
+def hands_on_a_prompt(handoff: Handoff) -> bool:
+    """An agent's work goes on from the prompt. A support case goes to a person, who reads the note."""
+    return handoff.document is not None and handoff.document.genre != "support"
 
 
 class PreviewScreen(ActionScreen[None]):
@@ -100,7 +113,7 @@ class PreviewScreen(ActionScreen[None]):
     def __init__(self, handoff: Handoff) -> None:
         super().__init__()
         self.handoff, self.review = handoff, handoff.review
-        self.tab = _TABS[0]
+        self.tab = "Prompt" if hands_on_a_prompt(handoff) else "Note"
         self.inspection = handoff.checks.inspect()
         self._revision = self.review.revision
         self._items: list[NoteItem] = []
@@ -150,9 +163,10 @@ class PreviewScreen(ActionScreen[None]):
         self._items = [item for items in note.items.values() for item in items]
         self._list.set_count(len(self._items))
         self._list.set_titles([(f"{len(note.shown)} of {len(self._items):,} items are in the note", "")])
-        problem = [Paragraph([(note.problem, "red")], [("✗ ", "red")])] * bool(note.problem)
-        self._text.set_titles([(f"Note · {note.words} of {WORDS} words", "alarm" if note.problem else "")])
-        self._text.show(problem + note_paragraphs(note, self.review.masked))
+        self._text.set_titles(
+            [(f"Note · {note.words} of {note.limit} words", "alarm" if note.problem else "")]
+        )
+        self._text.show(note_paragraphs(note, self.review.masked))
         self.show_hints(
             "pin", "drop", "short_form", "copy", "undo", "show_prompt", "show_json", "back", "help"
         )
@@ -172,10 +186,3 @@ class PreviewScreen(ActionScreen[None]):
         if self.tab != "Note" or not self._items:
             raise HandoverError("this key acts on the note's items: press 1")
         return self._items[self._list.cursor]
-
-    def choosing(self, item: NoteItem, choice: NoteChoice) -> Edit:
-        keys = (key for key, each in self.review.items.items() if choice_key_of(each) == item.key)
-        key = next(keys, None)
-        if key is None and item.heading != "Goal":
-            raise HandoverError("this item comes from the statistics, and can't be changed here")
-        return choose_for_note(self.review, key, choice)

@@ -1,5 +1,6 @@
-"""The last look before a record is sealed: what is being signed, the note, by whom, and where it goes."""
+"""The last look before a record is sealed: what the next reader gets, who signs, and where it goes."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
@@ -7,34 +8,41 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Static
 
-from handover_tui.outputs.note import WORDS
 from handover_tui.project.records import shown_path
-from handover_tui.review.handoff import Handoff
+from handover_tui.review.handoff import Handoff, InputChangedError
 from handover_tui.review.sign_off import Exported, RecordExistsError
 from handover_tui.screens.dialogs import Field, FieldDialog, Menu, Option
+from handover_tui.screens.review.preview import hands_on_a_prompt
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import counted
-from handover_tui.widgets.lines import TextPane
-from handover_tui.widgets.note_text import note_paragraphs
+from handover_tui.widgets.lines import TextPane, paragraphs
+from handover_tui.widgets.note import note_paragraphs
 from handover_tui.widgets.spans import Span, content
 
+_LONGEST_PREVIEW = 40_000
 _COPIES = ("nothing", "note", "prompt")
 
 
-class SignOffDialog(FieldDialog[Exported | str]):
+class SignOffDialog(FieldDialog[Exported | HandoverError]):
     """Answers with what was exported, or with the reason why the review must go on."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+y", "turn_copy", priority=True)]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+y", "turn_copy", priority=True),
+        Binding("ctrl+n", "turn_preview", priority=True),
+        Binding("pagedown", "page(1)", priority=True),
+        Binding("pageup", "page(-1)", priority=True),
+    ]
     AUTO_FOCUS = "TextField"
     DEFAULT_CSS = """
-    SignOffDialog > .frame { width: 100; margin: 0; }
-    SignOffDialog #note {
-        height: auto; max-height: 68vh; background: $surface; scrollbar-size-vertical: 1;
+    SignOffDialog > .frame { width: 110; margin: 0; }
+    SignOffDialog #preview {
+        height: auto; max-height: 60vh; background: $surface; scrollbar-size-vertical: 1;
         border: round $border-blurred; border-title-color: $foreground-muted;
     }
     """
 
-    def __init__(self, handoff: Handoff) -> None:
+    def __init__(self, handoff: Handoff, caveats: Sequence[str] = ()) -> None:
+        """`caveats` are what the reviewer should know that they are signing."""
         super().__init__(
             [
                 Field("reviewer", "Reviewer", handoff.review.reviewer),
@@ -43,35 +51,52 @@ class SignOffDialog(FieldDialog[Exported | str]):
             ]
         )
         self.handoff = handoff
-        self._arrivals = handoff.input.arrivals
+        self._arrivals, self._caveats = handoff.input.arrivals, caveats
+        self._inspection = handoff.checks.inspect()
+        self._shows_prompt = hands_on_a_prompt(handoff)
+        self._preview = TextPane(id="preview", classes="")
 
     def compose(self) -> ComposeResult:
-        note = self.handoff.checks.inspect().note
-        preview = TextPane(id="note", classes="", can_focus=True)
-        preview.set_titles(
-            [(f"Note · {note.words} of {WORDS} words · saved beside the record, with the prompt", "")]
-        )
-        preview.show(note_paragraphs(note, self.handoff.review.masked))
-        hints = [("⏎", "sign and export"), ("Tab", "next field"), ("Ctrl+Y", "copy"), ("Esc", "back")]
-        yield self.frame("Sign off", hints, Static(content(self._summary())), preview, *self.rows())
+        self._draw_preview()
+        hints = [
+            ("⏎", "sign and export"),
+            ("PgDn", "read on"),
+            ("Tab", "field"),
+            ("Ctrl+Y", "copy"),
+            ("Esc", "back"),
+        ]
+        yield self.frame("Sign off", hints, Static(content(self._summary())), self._preview, *self.rows())
+
+    def _draw_preview(self) -> None:
+        masked, note = self.handoff.review.masked, self._inspection.note
+        if self._shows_prompt:
+            prompt = self._inspection.prompt
+            title = f"The prompt that the next agent gets · {len(prompt):,} characters"
+            lines = paragraphs(masked(prompt[:_LONGEST_PREVIEW]).rstrip())
+            if len(prompt) > _LONGEST_PREVIEW:
+                lines += paragraphs("… It goes on. P, in the review, shows all of it.", "muted")
+        else:
+            title, lines = f"The note · {note.words} of {note.limit} words", note_paragraphs(note, masked)
+        other = f" shows the {'note' if self._shows_prompt else 'prompt'}"
+        self._preview.set_titles([(title, "")], [("Ctrl+N", "key"), (other, "")])
+        self._preview.show(lines)
 
     def _summary(self) -> list[Span]:
-        review = self.handoff.review
-        states, sizes = review.states, review.plan.in_bytes
-        entries = counted(len(review.entry_keys) - states["superseded"], "entry", "entries")
-        spans: list[Span] = [
-            ("✓ ", "ok"),
-            (f"{entries}, {counted(len(review.observation_keys), 'observation')}", "strong"),
+        record = self._inspection.checked.record
+        sizes = self.handoff.review.plan.in_bytes
+        entries = counted(sum(entry.active for entry in record.entries), "entry", "entries")
+        return [
+            (f"Hop {record.task.hop_index} · {entries}", "strong"),
             (f" · b_act {sizes.b_act:,} B · b_tot {sizes.b_tot:,} B", "muted"),
+            *((f"\n! {caveat}", "amber") for caveat in self._caveats),
         ]
-        if states["suggested"]:
-            spans.append(
-                (
-                    f"\n! Signing accepts {counted(states['suggested'], 'unconfirmed suggestion')}.",
-                    "amber",
-                )
-            )
-        return spans
+
+    def action_turn_preview(self) -> None:
+        self._shows_prompt = not self._shows_prompt
+        self._draw_preview()
+
+    def action_page(self, pages: int) -> None:
+        self._preview.turn_page(pages)
 
     def action_turn_copy(self) -> None:
         getattr(self.inputs["copy"], "action_turn")(1)  # noqa: B009
@@ -85,10 +110,16 @@ class SignOffDialog(FieldDialog[Exported | str]):
         self.changed()
         handoff.input.poll()
         if arrived := handoff.input.arrivals - self._arrivals:
-            self.answer(f"not signed: {counted(arrived, 'item')} arrived meanwhile. Look, and sign again")
+            self.answer(
+                HandoverError(
+                    f"not signed: {counted(arrived, 'item')} arrived meanwhile. Look, and sign again"
+                )
+            )
             return
         try:
             exported = handoff.sign_off(Path(values["path"].strip()).expanduser(), replace=replace)
+        except InputChangedError as error:
+            self.answer(error)
         except RecordExistsError as error:
             options = [
                 Option("b", "back", "Go back, and choose another path"),
