@@ -28,6 +28,7 @@ LABELS = {
     "done_when": ("done when", "primary"),
     "tool_schema": ("tool", "primary"),
     "rejected_option": ("rejected", "primary"),
+    "tried": ("tried", "primary"),
     "open_issue": ("open issue", "accent"),
     "unsorted": ("unsorted", "red"),
     "next_action": ("next", "ok"),

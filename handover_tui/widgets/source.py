@@ -35,6 +35,7 @@ _NUMBER = re.compile(r"(\d+[.)])\s+(?:\[.\]\s+)?$")
 _INLINE = re.compile(
     r"(?P<accent>`[^`\n]+`)|(?P<struck>~~[^~\n]+~~)|(?<=\])(?P<muted>\([^()\s]+\))|(?P<faint>│)"
 )
+_AS_IN_THE_NOTE = {"rejected_option": "tried", "artefact": "state", "remark": "said"}
 _SPEAKERS = {"human": ("User", "ok"), "agent": ("Agent", "primary"), "machine": ("System", "muted")}
 
 
@@ -430,7 +431,10 @@ class SourcePane(Lines, can_focus=True):
             return [(" " * (3 + LABEL_WIDTH), ""), change]
         if unit.start and mark.key is not None and self.document.mark(unit.start - 1).key == mark.key:
             return [("┆".ljust(3 + LABEL_WIDTH), "muted"), change]
-        label = marked_label(mark.category, mark.state, mark.by)
+        category = mark.category or ""
+        if self.document.genre == "support":
+            category = _AS_IN_THE_NOTE.get(category, category)
+        label = marked_label(category, mark.state, mark.by)
         return [*label, ("◆" if mark.blocking else " ", "secondary"), change]
 
     def _text(self, unit: range, mark: Mark) -> Iterator[Span]:
@@ -460,6 +464,7 @@ class SourcePane(Lines, can_focus=True):
         passage, edited = self.document.passages[position], self.document.mark(position).text
         text = passage.text if edited is None else edited
         if passage.form in ("call", "result"):
+            text = f"{passage.tool} {text}" if passage.form == "call" else text
             return one_line(self.review.masked(text[: 10 * _LONGEST_TOOL_TEXT]), _LONGEST_TOOL_TEXT)
         if passage.form == "row" and edited is None:
             return self._aligned(position)

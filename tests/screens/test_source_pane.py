@@ -68,7 +68,7 @@ async def test_an_unmarked_paragraph_or_one_of_its_sentences_becomes_an_entry():
         await ui.press(*"}jc")
         assert entries(ui)[-1][1].endswith("The shelf is oak. The blue glaze is for cups. The door sticks.")
         await ui.press(*"u", "home", *"}}jlllc")
-        assert entries(ui)[-1] == ("constraint", "The door sticks.")
+        assert re.search(r"for cups\. .*\n.*✓ constraint◆ +The door sticks\.", ui.text)
 
 
 async def test_a_key_on_a_heading_acts_on_its_section():
@@ -250,7 +250,8 @@ async def test_a_log_opens_on_the_humans_messages_with_the_rest_folded():
     log = log_of(
         ("user", "Move the logs. Never push to main."),
         ("assistant", "Here is the listing."),
-        ("user", "Go on."), ("assistant", "I am at it."),
+        ("user", "Go on."),
+        ("assistant", "I am at it."),
     )
     async with driving(review_app(handoff_for(log)), (80, 24)) as ui:
         assert "Never push to main." in ui.text and "listing" not in ui.text

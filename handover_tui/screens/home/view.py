@@ -284,7 +284,9 @@ class HomeView(ActionScreen[None]):
             self.tasks.move_to(0)
             self._go_to(self.tasks)
         onward = f"{self.key_for('open')} opens {following.name}" if following else "nothing else is waiting"
-        self.say(f"signed off as {shown_path(exported.paths.record)}; {onward}", "ok")
+        self.say(
+            f"signed off as {shown_path(exported.paths.record)}; {onward}. {' '.join(exported.notices)}", "ok"
+        )
 
 
 def _has_items(pane: HomeList) -> bool:

@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 
 SAVE_AFTER_SECONDS = 0.25
 POLL_SECONDS = 0.5
-# Past this many items, whole-record work waits for a pause in the typing.
+# Past this many items or characters, whole-record work waits for a pause in the typing.
 _LARGE_DRAFT = 2000
+_LARGE_NOTE = 50_000
 _PAUSE_SECONDS = 0.3
 # Below it, the work waits only until the key's own frame is painted.
 _FRAME_SECONDS = 0.015
@@ -74,7 +75,8 @@ class Monitor:
         review = self.review
         while self._inspected != review.revision:
             revision = review.revision
-            large = len(review.items) > _LARGE_DRAFT
+            text = self.handoff.document.text if self.handoff.document else ""
+            large = len(review.items) > _LARGE_DRAFT or len(text) > _LARGE_NOTE
             await asyncio.sleep(_PAUSE_SECONDS if large else _FRAME_SECONDS)
             if large and revision != review.revision:
                 continue

@@ -35,8 +35,8 @@ def classify(screen: ReviewView, category: str) -> None:
 def _put_under(screen: ReviewView, heading: str) -> None:
     apply_here(
         screen,
-        lambda keys, _: edits.move_to_heading(screen.review, keys[0], Heading(heading)),
-        lambda document, passages, _: document.put_under(passages, Heading(heading)),
+        lambda keys, reason: edits.move_to_heading(screen.review, keys[0], Heading(heading), reason=reason),
+        lambda document, passages, reason: document.put_under(passages, Heading(heading), reason=reason),
         move_on=False,
     )
 
