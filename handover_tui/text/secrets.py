@@ -405,7 +405,10 @@ _CODE_LABEL = (
 
 def _codes(lowered: str) -> Iterator[_Found]:
     """PINs and one-time codes."""
-    if not re.search("pin|otp|fa|cv|cod|cód|word|zahl|код|[暗認验]", lowered):
+    hint = (
+        r"(?:pin|otp|[2m]fa|cv[vc]2?|code|código|word|zahl|пин|код|[暗認验])[^\n\d]{0,110}+\d[ -]?\d[ -]?\d"
+    )
+    if not re.search(rf"{hint}|\d is (?:your|my|the) ", lowered):
         return
     for match in re.finditer(
         r"(?<![\w.-])(\d{4,8}) is (?:your|my|the) (?:\w+ )?(?:verification code|otp|pin)\b", lowered
