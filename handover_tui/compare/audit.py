@@ -212,6 +212,19 @@ class Auditor:
             if (goal := self._log.draft.task.goal).strip() and plain(goal) not in known:
                 ref = next((one.ref for one in self._human[::-1] if one.text in goal), self._log.name)
                 yield DraftEntry(kind="goal", statement=goal, source=DraftSource(ref=ref))
+            # A draft takes no entry from the agent's words, but a dead end is often told only there.
+            for passage, verdict in zip(self._log.passages, self._log.verdicts, strict=False):
+                is_told = (
+                    passage.speaker == "agent" and passage.form == "sentence" and verdict.continues is None
+                )
+                if (
+                    is_told
+                    and verdict.label == "rejected_option"
+                    and not any(plain(passage.text) in one for one in known)
+                ):
+                    yield DraftEntry(
+                        kind="rejected_option", statement=passage.text, source=DraftSource(ref=passage.ref)
+                    )
             return
         for passage in self._human if self._log.kind == "log" else ():
             if (
@@ -229,7 +242,7 @@ class Auditor:
         omitted = [] if self._judge.is_model else _omitted_messages(self._human, own)
         requests = {entry.text: entry for entry in [*self._requests, *omitted]}
         entries = [*self._owed, *requests.values()]
-        owed = [Statement(entry.text, label_of(entry), among=in_handoff) for entry in entries]
+        owed = [Statement(entry.text, label_of(entry), self._around(entry), in_handoff) for entry in entries]
         criteria = plain(draft.task.scoring_rule)
         made = [(passage, item) for passage, item in written if _is_claim(passage, item, draft, criteria)]
         claims = [
@@ -263,6 +276,15 @@ class Auditor:
             findings = [finding.masked(lambda text: mask(known.replace(text))) for finding in findings]
         count = sum(entry.kind is not None for entry in entries) + sum(entry.is_unsure for entry in entries)
         return Audit(sorted(findings, key=_rank), count, checked, self._judge)
+
+    def _around(self, entry: DraftEntry) -> str:
+        """For a model: "still fails" means nothing without what was tried."""
+        if not self._judge.is_model:
+            return ""
+        before = [self._log.passages[place - 1] for place in entry.passages[:1] if place]
+        return " ".join(
+            [*(one.text for one in before if one.speaker == "agent"), entry.rationale or ""]
+        ).strip()
 
     def _losses(self, entries: list[DraftEntry], traces: list[Trace], written: _Written) -> Iterator[Finding]:
         traced = list(zip(entries, traces, strict=True))

@@ -11,6 +11,7 @@ from handover_tui.compare.findings import Quote
 from handover_tui.judge.offline import OfflineJudge
 from handover_tui.judge.offline.changes import compare, replaced_figure
 from handover_tui.judge.offline.force import signature
+from handover_tui.judge.offline.search import Search
 from handover_tui.judge.offline.terms import overlap, plain, terms
 from handover_tui.judge.protocol import Authority, Fate, Judge, Label, Relation, Role, Statement
 from handover_tui.record.draft import Draft, DraftEntry, Item
@@ -93,10 +94,14 @@ def duplicates(texts: Sequence[str]) -> list[tuple[int, int]]:
             pairs.append((first, at))
     for group in (group for group in alike.values() if len(group) > 1):
         earlier = [Passage(texts[at], block=at) for at in group]
-        later = [Statement(texts[at], among=range(place)) for place, at in enumerate(group)]
-        for at, found in zip(group, trace(later, earlier, OFFLINE), strict=True):
-            if found.is_carried and _adds_little(texts[at], found.text):
-                pairs.append((group[found.places[0]], at))
+        # Most texts have no close neighbour, and tracing them would only show that.
+        search = Search(earlier)
+        nearest = ((place, search.hits(texts[at], range(place))[:1]) for place, at in enumerate(group))
+        close = [place for place, hits in nearest if hits and hits[0].closeness >= _DUPLICATE]
+        later = [Statement(earlier[place].text, among=range(place)) for place in close]
+        for place, found in zip(close, trace(later, earlier, OFFLINE), strict=True):
+            if found.is_carried and _adds_little(earlier[place].text, found.text):
+                pairs.append((group[found.places[0]], group[place]))
     return sorted(pairs, key=lambda pair: pair[1])
 
 
