@@ -41,6 +41,34 @@ def review_command(folder: Path, entries: int) -> list[str]:
     return [PROGRAM, "review", str(path), "--tokenizer", str(vocabulary)]
 
 
+def note_command(folder: Path, size: int) -> list[str]:
+    """A note of about `size` bytes: sections of prose, each with a rule."""
+    chance, parts = random.Random(size), ["## Goal\n\nCopy the batches.\n"]
+    while sum(map(len, parts)) < size:
+        prose = " ".join(f"It has {' '.join(chance.sample(WORDS, 7))}." for _ in range(5))
+        rule = f"- Never move batch {len(parts) - 1} {' '.join(chance.sample(WORDS, 4))}."
+        parts.append(f"\n## Part {len(parts)}\n\n{rule}\n\n{prose}\n")
+    path = Path(tempfile.mkdtemp(dir=folder)) / "HANDOFF.md"
+    path.write_text("".join(parts), encoding="utf-8")
+    return [PROGRAM, "review", str(path), "--budget", str(10**7)]
+
+
+def note_key_times(folder: Path, size: int, keys: str) -> list[float]:
+    """Milliseconds from each key to the first output that follows it."""
+    times = []
+    with Terminal(note_command(folder, size), size=SIZE) as terminal:
+        terminal.wait_for("record checks pass", seconds=120)
+        terminal.press("0")
+        terminal.idle(2)
+        for key in keys:
+            start = time.perf_counter()
+            terminal.press(key)
+            terminal.read(30)
+            times.append(1000 * (time.perf_counter() - start))
+            terminal.idle(0.15)
+    return times
+
+
 def first_frame(command: list[str], *marks: bytes) -> float:
     start = time.perf_counter()
     with Terminal(command, size=SIZE) as terminal:
@@ -69,7 +97,7 @@ def replay(chunks: Chunks) -> list[tuple[float, int, bool]]:
     for moment, data in chunks:
         stream.feed(data)
         lines = screen.display
-        meter = next(filter(None, (re.search(r"b_act\D+([\d,]+) /.* tok(.)", line) for line in lines)), None)
+        meter = next(filter(None, (re.search(r"b_act\D+([\d,]+) /.*? tok(.)", line) for line in lines)), None)
         if meter:
             size = int(meter[1].replace(",", ""))
             first = first or size
@@ -83,7 +111,7 @@ def replay(chunks: Chunks) -> list[tuple[float, int, bool]]:
 def key_times(folder: Path, entries: int, gaps: list[float]) -> tuple[list[float], list[float]]:
     """Milliseconds from each key to the repainted row and byte meter, and to the settled token meter."""
     with Terminal(review_command(folder, entries), size=SIZE) as terminal:
-        terminal.wait_for("tokens: cl100k_base", seconds=120)
+        terminal.wait_for("cl100k_base", seconds=120)
         terminal.wait_for("record checks pass", seconds=120)
         pressed, chunks = press_and_record(terminal, [*gaps, 8 if entries > 2000 else 1])
     states = replay(chunks)
@@ -101,13 +129,18 @@ def main() -> None:
         folder = Path(name)
         os.environ.update(HANDOVER_OFFLINE="1", HANDOVER_HOME=name)
         os.chdir(folder)
-        command = review_command(folder, 50)
-        pairs = [
-            (first_frame(command, b"Keep batch 9", b"b_act"), first_frame(BARE, b"Keep batch 9"))
-            for _ in range(15)
-        ]
-        ours, bare = (1000 * median(times) for times in zip(*pairs, strict=True))
-        print(f"first frame, 50 entries: {ours:.0f} ms, bare app {bare:.0f} ms, {ours / bare:.2f}x")
+        for label, command, mark in (
+            ("8 kB note", note_command(folder, 8000), b"Never move batch 1"),
+            ("50 entries", review_command(folder, 50), b"Keep batch 9"),
+        ):
+            pairs = [
+                (first_frame(command, mark, b"b_act"), first_frame(BARE, b"Keep batch 9")) for _ in range(15)
+            ]
+            ours, bare = (1000 * median(times) for times in zip(*pairs, strict=True))
+            print(f"first frame, {label}: {ours:.0f} ms, bare app {bare:.0f} ms, {ours / bare:.2f}x")
+        for label, keys in (("cursor", "j" * 40), ("sorting", "d" * 20)):
+            short, long = (median(note_key_times(folder, size, keys)) for size in (8000, 500_000))
+            print(f"{label} key: 8 kB note {short:.1f} ms, 500 kB note {long:.1f} ms, {long / short:.2f}x")
         # Runs of typing, with pauses of every length, so that keys meet the autosave and the checks.
         chance = random.Random(1)
         gaps = [chance.uniform(0.3, 2.0) if n % 4 == 0 else 0.15 for n in range(80)]

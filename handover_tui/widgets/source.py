@@ -16,7 +16,7 @@ from textual.strip import Strip
 
 from handover_tui.review.document import Document, Mark
 from handover_tui.review.session import Review
-from handover_tui.text.display import counted, one_line
+from handover_tui.text.display import one_line
 from handover_tui.text.markup import bold_marks
 from handover_tui.text.passages import Passage
 from handover_tui.widgets.lines import Lines
@@ -119,7 +119,7 @@ class SourcePane(Lines, can_focus=True):
         if far >= 0 and position % _MOST_SENTENCES == 0 and passages[far].block == passages[position].block:
             return False
         mark, before = document.mark(position), document.mark(position - 1)
-        if document.genre != "note" and mark.key is None:
+        if document.genre != "note" and passages[position].said_as != "summary" and mark.key is None:
             return False
         return (mark.key, mark.state, mark.changed) == (before.key, before.state, before.changed)
 
@@ -359,14 +359,14 @@ class SourcePane(Lines, can_focus=True):
     def _lay_out(self, unit: range, width: int) -> list[_Line]:
         passages = self.document.passages
         if self._fold_at(unit.start):
-            turns = counted(len({passages[position].block for position in unit}), "turn")
-            return [_Line(unit, [(f"⋯ {turns} of the agent and its tools", "muted")], (), True, True, True)]
+            folded = f"{' ' * self._speaker_width}⋯ the agent's work"
+            return [_Line(unit, [(folded, "muted")], (), True, True, True)]
         passage, mark = passages[unit.start], self.document.mark(unit.start)
         above = passages[unit.start - 1] if unit.start else None
         lines = [_Line(unit)] if self._has_gap(passage, above) else []
-        if speaker := self._speaker(passage, above):
-            lines.append(_Line(unit, speaker))
-        lead, hanging = self._lead(passage, above)
+        if passage.said_as == "summary" and not (above and above.said_as == "summary"):
+            lines += [_Line(unit), _Line(unit, [("The agent's latest summary", "key")])]
+        lead, hanging = self._lead(unit.start, above)
         texts = wrapped(tuple(self._text(unit, mark)), width - width_of(lead))
         for number, spans in enumerate(texts):
             gutter = self._gutter(unit, mark) if number == 0 else ()
@@ -383,18 +383,13 @@ class SourcePane(Lines, can_focus=True):
     def _has_gap(self, passage: Passage, above: Passage | None) -> bool:
         if above is None or above.form == "heading" or (above.form == "row" and passage.cells):
             return False
-        if passage.form == "heading" or passage.lines[0] > above.lines[1] + 1:
-            return True
-        return self.document.genre == "log" and passage.block != above.block and passage.speaker == "human"
+        if self.document.genre == "note" or passage.said_as == "summary":
+            return passage.form == "heading" or passage.lines[0] > above.lines[1] + 1
+        return above.said_as == "summary"
 
-    def _speaker(self, passage: Passage, above: Passage | None) -> list[Span]:
-        """A log names whose turn begins. A chat, whose turns are short, does that in the line itself."""
-        if self.document.genre != "log" or (above and above.block == passage.block):
-            return []
-        if passage.said_as == "summary":
-            return [] if above and above.said_as == "summary" else [("The latest summary", "key")]
-        name, tone = self._who(passage)
-        return [(name, f"strong {tone}"), (f"  {one_line(self.review.masked(passage.ref[-40:]))}", "muted")]
+    @property
+    def _speaker_width(self) -> int:
+        return 9 if self.document.genre == "support" else 7
 
     def _who(self, passage: Passage) -> Span:
         if passage.speaker == "human" and self.document.genre == "support":
@@ -404,12 +399,15 @@ class SourcePane(Lines, can_focus=True):
             return ("Failed", "red") if passage.outcome == "failed" else (name, "muted")
         return _SPEAKERS.get(passage.speaker, ("", ""))
 
-    def _lead(self, passage: Passage, above: Passage | None) -> tuple[list[Span], list[Span]]:
+    def _lead(self, position: int, above: Passage | None) -> tuple[list[Span], list[Span]]:
         """What stands before a unit's first line, and before its further lines."""
+        passage = self.document.passages[position]
         opens = above is None or above.block != passage.block
-        if self.document.genre == "support":
-            name, tone = self._who(passage) if opens else ("", "")
-            return [(f"{name:<9}", tone)], [(" " * 9, "")]
+        if self.document.genre != "note" and passage.said_as != "summary":
+            name, tone = (
+                self._who(passage) if opens or (position and self._fold_at(position - 1)) else ("", "")
+            )
+            return [(name.ljust(self._speaker_width), tone)], [(" " * self._speaker_width, "")]
         if passage.form == "heading":
             return [], []
         indent: list[Span] = [("  " * min(passage.level, 6), "")]
