@@ -35,7 +35,7 @@ generated: .venv/dev.installed
 	$(BIN)/handover-tui schema > handover_tui/record/record.schema.json
 	$(BIN)/handover-tui schema --draft > handover_tui/record/draft.schema.json
 	$(BIN)/python -m scripts.key_table > docs/keys.md
-	$(BIN)/python -m scripts.screenshot docs/review.svg
+	$(BIN)/python -m scripts.screenshot docs
 
 constraints: .venv/dev.installed
 	$(BIN)/python -m pip install --quiet --upgrade --upgrade-strategy eager --editable '.[dev]'
