@@ -192,6 +192,14 @@ def test_a_long_brief_of_the_humans_own_binds():
     assert entries(claude(user(brief)), "prohibition") == ["Never cache it."]
 
 
+def test_a_remark_made_mid_run_is_shown_to_the_judge_and_finishes_nothing():
+    source = claude(
+        user("Fix the kiln"), assistant("Fixed the import."), *use("Read", file_path="a"), user("no luck")
+    )
+    assert [passage.text for passage in source.passages] == ["Fix the kiln", "Fixed the import.", "no luck"]
+    assert source.draft.task.goal == "Fix the kiln"
+
+
 def test_a_request_that_is_still_open_beside_the_goal_is_next():
     asks = [user(f"Now add a chart of the {what}") for what in ("shelves", "firings")]
     source = claude(user(ASK), assistant("Done."), *asks, *use("Read", file_path="a"))

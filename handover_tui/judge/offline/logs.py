@@ -219,8 +219,8 @@ def _message(
     for at, passage in enumerate(turn):
         verdicts[at] = _in_its_list(turn, at, verdicts[at], positions.get(passage.lead_in))
         positions[passage.text] = start + at
-    if turn[0].said_as == "message" and (at := _request_in(turn, verdicts, sets_task)) is not None:
-        verdicts[at] = Verdict("goal", _CLEAR if sets_task else _STATED, why="a request")
+    if turn[0].said_as == "message" and (asks := _request_in(turn, verdicts, sets_task)) is not None:
+        verdicts[asks] = Verdict("goal", _CLEAR if sets_task else _STATED, why="a request")
     return verdicts
 
 
@@ -461,7 +461,7 @@ def _end_past_requests(passages: Sequence[Passage], verdicts: list[Verdict]) -> 
             answered = 0
         elif passage.speaker == "human" and verdict.label != "background" and _ONE_STEP(passage.text):
             current.append(at)
-        elif _is_remark(passage):
+        elif _is_remark(passage) and not passage.tool:  # It ended the agent's turn.
             if current and _reports_done(passages, at):
                 _end(verdicts, current)
                 current = []
@@ -495,9 +495,10 @@ def _failure(turns: list[list[Passage]], at: int, *, is_recent: bool, last_agent
     while following < len(turns) and turns[following][0].form in ("call", "result"):
         following += 1
     remark = turns[following] if following < len(turns) and _is_remark(turns[following][0]) else []
-    if phrase := _GIVING_UP(" ".join(passage.text for passage in remark[:3])):
+    said = " ".join(passage.text for passage in remark[:3])
+    if phrase := _GIVING_UP(said):
         return Verdict("rejected_option", _STATED, why=f'it failed, and the agent said "{phrase}"')
-    if is_recent and following == last_agent and not _CARRYING_ON(" ".join(each.text for each in remark[:3])):
+    if is_recent and following == last_agent and remark and not remark[0].tool and not _CARRYING_ON(said):
         return Verdict("rejected_option", _STATED, why="it failed, and the agent stopped there")
     return Verdict("error", _STATED, why="it failed, and did not work later") if is_recent else _BACKGROUND
 

@@ -17,6 +17,8 @@ _MOST_HEARD = 4_000_000
 _MOST_REMARKS = 100
 _LONGEST_REMARK = 240
 _LONGEST_REPLY = 12_000
+_MID_RUN = "mid-run"
+"""As the `tool` of an agent's message: it did not end the agent's turn."""
 _PLAN = "Implement the following plan:"
 _OPTION = re.compile(r"\s{0,8}(?:[-*•]|\(?\w[.)]) ")
 _CHOICE = re.compile(
@@ -30,7 +32,8 @@ class _Said(NamedTuple):
     """Its position among the log's turns."""
     turn: Turn
     remark: Turn | None
-    """What the agent said just before."""
+    """What the agent had said last."""
+    remark_at: int
 
 
 class Session:
@@ -49,6 +52,8 @@ class Session:
         self.taken_back = self.unheard = 0
         self._secrets: list[Secret] = []
         self._said: list[_Said] = []
+        self._went_on = False
+        """Whether calls have followed the agent's last message."""
         self._heard = self._reply_at = self._summary_at = 0
         self._read(turns)
 
@@ -77,18 +82,16 @@ class Session:
         distinct = {(each.turn.text, each.turn.question): each for each in self._said}
         said = sorted([*self._said[:1], *distinct.values()], key=lambda each: each.at)
         placed: dict[float, Turn] = {each.at: each.turn for each in said}
-        remarks = {
-            each.remark.ref: (each.at - 0.5, each.remark) for each in said[-_MOST_REMARKS:] if each.remark
-        }
+        remarks: dict[float, Turn] = {}
         for failure in failures:
             placed[failure.at], placed[failure.at + 0.1] = failure.turns()
             if failure.remark:
-                remarks[failure.remark.ref] = (failure.remark_at, failure.remark)
+                remarks[failure.remark_at] = failure.remark._replace(tool=_MID_RUN)
+        remarks |= {each.remark_at: each.remark for each in reversed(said[-_MOST_REMARKS:]) if each.remark}
+        placed |= {at: remark._replace(text=_opening_line(remark.text)) for at, remark in remarks.items()}
         if self.reply:
-            remarks.pop(self.reply.ref, None)
-            placed[self._reply_at] = self.reply._replace(text=ends_of(self.reply.text, _LONGEST_REPLY))
-        for at, remark in remarks.values():
-            placed[at] = remark._replace(text=_opening_line(remark.text))
+            text = ends_of(self.reply.text, _LONGEST_REPLY)
+            placed[self._reply_at] = self.reply._replace(text=text, tool=_MID_RUN if self._went_on else "")
         if self.summaries:
             placed[self._summary_at] = self.summaries[-1]
         return [placed[at] for at in sorted(placed)]
@@ -101,9 +104,10 @@ class Session:
                 self.work.see(turn, at)
             elif turn.kind == "call":
                 has_begun, self.ends_with_reply, self.unanswered = True, False, 0
+                self._went_on = True
             elif turn.speaker == "agent":
                 self.work.hear(turn, at)
-                self.reply, self._reply_at = turn, at
+                self.reply, self._reply_at, self._went_on = turn, at, False
                 has_begun, self.ends_with_reply, self.unanswered = True, True, 0
             elif turn.speaker == "human":
                 self._hear(turn, at)
@@ -138,9 +142,11 @@ class Session:
         if len(turn.text) > _MOST_HEARD // 2:
             turn = turn._replace(text=ends_of(turn.text, _MOST_HEARD // 4))
             self.unheard += 1
-        self._said.append(
-            _Said(at, turn, remark and remark._replace(text=remark.text[: 2 * _LONGEST_REMARK]))
-        )
+        if last := self.reply:
+            last = last._replace(
+                text=last.text[: 2 * _LONGEST_REMARK], tool=_MID_RUN if self._went_on else ""
+            )
+        self._said.append(_Said(at, turn, last, self._reply_at))
         self._heard += len(turn.text) + 50
         while self._heard > _MOST_HEARD:
             quarter = max(1, len(self._said) // 4)
