@@ -5,7 +5,7 @@ One call of the judge looks for the log's statements in the handoff, and for the
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, takewhile
 from pathlib import Path
 
 from handover_tui.compare.acknowledgements import Acknowledgements, keyed, wordings_in
@@ -203,7 +203,19 @@ class Auditor:
         )
         # Words can't find a bare "1" or "yes".
         self._owed = [one for one in owed if judge.is_model or not one.is_unsure or len(terms(one.text)) > 1]
+        if judge.is_model:
+            self._owed = [self._with_attempt(entry) for entry in self._owed]
         self._requests = list(self._other_requests()) if log.conversation else []
+
+    def _with_attempt(self, entry: DraftEntry) -> DraftEntry:
+        """The human's "still fails" names no dead end without what the agent said it would try."""
+        if entry.kind != "rejected_option" or len(entry.passages) != 1 or self._speaker_of(entry) != "human":
+            return entry
+        at = next((at for at, one in enumerate(self._said) if one.ref == entry.ref), 0)
+        turn = takewhile(lambda one: one.speaker != "human", reversed(self._said[:at]))
+        remark = [one.text for one in turn if one.speaker == "agent" and one.form == "sentence"][:2]
+        missing = [text for text in reversed(remark) if text not in entry.text]
+        return entry.but(statement=" ".join([*missing, "…", entry.text])) if missing else entry
 
     def _other_requests(self) -> Iterator[DraftEntry]:
         """A plain request may be done and left out, but the latest one may not, and none may be altered."""
@@ -242,7 +254,7 @@ class Auditor:
         omitted = [] if self._judge.is_model else _omitted_messages(self._human, own)
         requests = {entry.text: entry for entry in [*self._requests, *omitted]}
         entries = [*self._owed, *requests.values()]
-        owed = [Statement(entry.text, label_of(entry), self._around(entry), in_handoff) for entry in entries]
+        owed = [Statement(entry.text, label_of(entry), among=in_handoff) for entry in entries]
         criteria = plain(draft.task.scoring_rule)
         made = [(passage, item) for passage, item in written if _is_claim(passage, item, draft, criteria)]
         claims = [
@@ -276,15 +288,6 @@ class Auditor:
             findings = [finding.masked(lambda text: mask(known.replace(text))) for finding in findings]
         count = sum(entry.kind is not None for entry in entries) + sum(entry.is_unsure for entry in entries)
         return Audit(sorted(findings, key=_rank), count, checked, self._judge)
-
-    def _around(self, entry: DraftEntry) -> str:
-        """For a model: "still fails" means nothing without what was tried."""
-        if not self._judge.is_model:
-            return ""
-        before = [self._log.passages[place - 1] for place in entry.passages[:1] if place]
-        return " ".join(
-            [*(one.text for one in before if one.speaker == "agent"), entry.rationale or ""]
-        ).strip()
 
     def _losses(self, entries: list[DraftEntry], traces: list[Trace], written: _Written) -> Iterator[Finding]:
         traced = list(zip(entries, traces, strict=True))

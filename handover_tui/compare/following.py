@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from handover_tui.record.draft import DraftEntry
 
 _MOST_IN_A_PARAGRAPH = 50
+_NEARLY = 0.35
 _RULES = ("constraint", "prohibition")
 _ENDINGS: dict[Fate, Problem] = {"lost": "dropped", "unchecked": "unread"}
 
@@ -224,6 +225,9 @@ class Follower:
         return passage.block if passage else ref
 
     def _step(self, one: Carried, found: Trace, entry: "Entry | DraftEntry") -> None:
+        if found.is_altered and _may_bind(one):
+            self._end(one, found._replace(fate="unsure", why=f"it may be a rule, and {found.why}"))
+            return
         step = step_of(found.fate)
         if found.is_altered and not _binds(one) and (step, one.entry.kind) != ("reversed", "rejected_option"):
             step = "reworded"  # Status, counts and open issues may change freely.
@@ -241,6 +245,8 @@ class Follower:
     def _end(self, one: Carried, found: Trace) -> None:
         matters = _binds(one) or (one.entry.kind == "rejected_option" and found.fate == "lost")
         matters |= one.thread.passing and one.entry.blocking and found.fate == "lost"
+        if found.fate == "lost" and _may_bind(one):
+            matters, found = True, found._replace(fate="unsure", why="it may be a rule, and it was not found")
         step: Step = "closed" if not matters else "dropped" if found.fate == "lost" else "unsure"
         one.thread.cells[self._place] = Cell(step, one.text, found.why)
         self._lost[plain(one.text)] = one.thread
@@ -313,6 +319,14 @@ def _binds(one: Carried) -> bool:
     if len(one.text) < 20 and len(terms(one.text)) < 2 and one.thread.entry.kind == "constraint":
         return one.entry.blocking  # A scrap that the reader cut off from its sentence.
     return one.entry.kind in BINDING_KINDS or one.thread.entry.kind in BINDING_KINDS
+
+
+def _may_bind(one: Carried) -> bool:
+    """Whether its reader was unsure, and came close to calling it a rule."""
+    entry = one.entry
+    if _binds(one) or isinstance(entry, Entry):
+        return False
+    return entry.is_unsure and entry.guess in _RULES and (entry.confidence or 0) >= _NEARLY
 
 
 def _is_clear(one: Carried, problem: Problem, found: Trace) -> bool:
