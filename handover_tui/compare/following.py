@@ -60,6 +60,8 @@ class Follower:
                 self._keep(one, number)
             elif intact[at]:
                 self._keep_parts(one, intact[at])
+            elif traces[at].is_altered and _may_bind(one):
+                self._end(one, traces[at])
             elif traces[at].is_carried and one.own and not self._is_in_scope(one, traces[at]):
                 self._end(one, traces[at]._replace(fate="unsure", why="it now stands under other words"))
             elif traces[at].is_carried or traces[at].is_altered:
@@ -120,7 +122,7 @@ class Follower:
 
     def _parts(self, entry: "Entry | DraftEntry") -> tuple[str, ...]:
         places = getattr(entry, "passages", ()) if self._hop.text else ()
-        return tuple(self._hop.passages[place].text for place in places)
+        return tuple(self._hop.passages[place].text for place in places if place < len(self._hop.passages))
 
     def _own_words(self, entry: "Entry | DraftEntry") -> str:
         """Empty if they are all of it, or can't be read without the rest."""
@@ -177,8 +179,8 @@ class Follower:
             self._end(one, Trace("lost", "only an observation tells of it now"))
             return
         # A line that was joined to the end of another leaves that other to be followed too.
-        first = self._hop.entries[numbers[0]] if numbers else entry
-        leads = plain(self._own_words(first) or first.statement).startswith(plain(text))
+        first = self._hop.entries[numbers[0]] if numbers else None
+        leads = first and plain(self._own_words(first) or first.statement).startswith(plain(text))
         if numbers and (found.fate != "kept" or self._hop.record or leads):
             self._unclaimed.pop(numbers[0], None)
             entry = self._hop.entries[numbers[0]]
@@ -225,9 +227,6 @@ class Follower:
         return passage.block if passage else ref
 
     def _step(self, one: Carried, found: Trace, entry: "Entry | DraftEntry") -> None:
-        if found.is_altered and _may_bind(one):
-            self._end(one, found._replace(fate="unsure", why=f"it may be a rule, and {found.why}"))
-            return
         step = step_of(found.fate)
         if found.is_altered and not _binds(one) and (step, one.entry.kind) != ("reversed", "rejected_option"):
             step = "reworded"  # Status, counts and open issues may change freely.
@@ -245,8 +244,9 @@ class Follower:
     def _end(self, one: Carried, found: Trace) -> None:
         matters = _binds(one) or (one.entry.kind == "rejected_option" and found.fate == "lost")
         matters |= one.thread.passing and one.entry.blocking and found.fate == "lost"
-        if found.fate == "lost" and _may_bind(one):
-            matters, found = True, found._replace(fate="unsure", why="it may be a rule, and it was not found")
+        if (found.fate == "lost" or found.is_altered) and _may_bind(one):
+            why = f"it may be a rule, and {found.why or 'it was not found'}"
+            matters, found = True, found._replace(fate="unsure", why=why)
         step: Step = "closed" if not matters else "dropped" if found.fate == "lost" else "unsure"
         one.thread.cells[self._place] = Cell(step, one.text, found.why)
         self._lost[plain(one.text)] = one.thread

@@ -212,3 +212,10 @@ def test_prior_and_the_chain_agree_on_a_reversal():
     assert changes(run("check-hops", first, later)) == [(1, "reversed")]
     assert run("write", first, "--out", "0.json").code == 0
     assert run("write", later, "--prior", "0.json").code == 2
+
+
+def test_a_rule_of_a_long_note_may_live_on_in_the_prose_of_a_short_one():
+    earlier = (
+        "## Status\n\n" + "The disk is there. " * 40 + "\n\n## Rules\n\n- Tags are signed by the owner.\n"
+    )
+    assert check(earlier, "All tags are signed by the owner.").code == 0
