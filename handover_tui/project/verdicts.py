@@ -33,6 +33,8 @@ class Verdicts(DraftPart):
     """A passage goes by its key, which is a hash of its words and of the headings and lead-in over it."""
 
     version: Literal[1] = 1
+    record: str = ""
+    """The payload hash of the record that was signed with them."""
     known: list[str] = Field(default_factory=list)
     """Every passage of the version that was reviewed."""
     unseen: list[str] = Field(default_factory=list)

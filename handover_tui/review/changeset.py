@@ -1,6 +1,7 @@
 """Collects changes into one edit, and keeps the items, their history and the carried note in step."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -15,6 +16,9 @@ from handover_tui.system.errors import HandoverError
 from handover_tui.text.markup import split_label, without_bold
 
 REVIEWER_SOURCE = "reviewer"
+_REACH = 80
+"""How many passages below it a lead-in or a referent may be taken along by."""
+_OPENING = 12
 
 
 class ReasonNeededError(HandoverError):
@@ -274,18 +278,33 @@ class Changeset:
     def _follow(self, before: dict[int, str], but: int | None = None) -> None:
         """Bring the task and the items up to date with passages whose words were these."""
         own = self.keys_at(before)
-        borrowers = self.keys_at(at for position in before for at in self.source.dependents.get(position, ()))
-        for key in dict.fromkeys([*own, *borrowers]):
-            item = self.current(key)
-            if key == but or item is None or (key not in own and (is_inherited(item) or not item.in_note)):
-                continue
-            self.detach(key, filter(self.is_gone, item.passages))
+        for key in dict.fromkeys([*own, *self._borrowers(before)]):
+            if key != but and (item := self.current(key)):
+                self.detach(key, filter(self.is_gone, item.passages))
         verdicts = self.source.verdicts(self.facts.judge)
         for position, old in before.items():
             verdict = verdicts[position]
             label = verdict.label if verdict.continues is None else verdicts[verdict.continues].label
             if label in ("goal", "done_when", "request") or position == 0:
                 self._follow_in_task(old, "" if self.is_gone(position) else self.words(position))
+
+    def _borrowers(self, before: dict[int, str]) -> list[int]:
+        """The items that open with the words of one of these passages, as their scope or their referent."""
+        openings: dict[int, set[str]] = defaultdict(set)
+        for position, words in before.items():
+            last = max(self.source.under(position).stop, position + _REACH)
+            if opening := without_bold(words).strip("*_ :.")[:_OPENING]:
+                for at in range(position + 1, last):
+                    if at not in before:
+                        openings[at].add(opening)
+        found = []
+        for key in self.keys_at(openings):
+            item = self.current(key)
+            if item and item.in_note and not is_inherited(item):
+                first = item.passages[0]
+                context = item.text.partition(without_bold(self.words(first))[:_OPENING] or "\0")[0]
+                found += [key] if any(each in context for each in openings.get(first, ())) else []
+        return found
 
     def _follow_in_task(self, old: str, new: str) -> None:
         task, old, new = self.header.task, without_bold(old), without_bold(new)

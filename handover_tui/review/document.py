@@ -112,15 +112,7 @@ class Document:
 
     def section(self, position: int) -> range:
         """The passages under a heading."""
-        heading, stop = self.passages[position], position + 1
-        while stop < len(self.passages) and heading.form == "heading":
-            passage = self.passages[stop]
-            if passage.said_as != heading.said_as or (
-                passage.form == "heading" and passage.level <= heading.level
-            ):
-                break
-            stop += 1
-        return range(position + 1, stop)
+        return self._source.under(position)
 
     def is_folded(self, position: int) -> bool:
         """A log opens on the human's messages and the latest summary."""

@@ -73,7 +73,7 @@ def sort_item(changes: Changeset, key: int, category: str) -> None:
         changes.replace(key, None)  # The note has its words, or they were only a guess.
         return
     new = recast(changes, item, category).but(by="person", confidence=None)
-    if category == "constraint" and (is_unsure or (item.in_note and category_of(item) != category)):
+    if category == "constraint" and (is_unsure or (item.in_note and not is_inherited(item))):
         new = new.but(blocking=True)  # Or the prompt would not show that a person picked it out.
     changes.replace(key, new)
 

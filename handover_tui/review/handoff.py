@@ -122,10 +122,11 @@ class Handoff:
             return None
 
     def _replay(self, earlier: "Verdicts") -> None:
-        from handover_tui.review.memory import replay
+        from handover_tui.review.memory import replay, without_settled
 
-        edit = replay(self.review, earlier, after_sign_off=True)
+        edit = replay(self.review, earlier)
         self.review.take_in(edit.items, edit.header)
+        self.review.take_in(without_settled(self.review, earlier).items)
         log = self.review.header.review
         if log.splices or log.deleted:
             self.notices.append("Your earlier edits and deletions are made again.")
@@ -145,21 +146,21 @@ class Handoff:
             document.see(at for at, key in enumerate(text.keys) if key in seen)
         return document
 
-    def _remembering(self, *, as_edited: bool = False) -> "Callable[[], Verdicts]":
+    def _remembering(self, *, signed: bool = False) -> "Callable[[], Verdicts]":
         """A snapshot of the reviewer's verdicts, to be worked out later and in any thread."""
         from handover_tui.review.memory import remember
 
         text, draft = self.review.source_text, self.review.snapshot()
         assert text and self.document
         read = text.draft(self.review.header.review.judge)
-        seen, as_edited = self.document.seen_so_far(), as_edited or any(self._written_back)
-        return lambda: remember(text, read, draft(), seen(), as_edited=as_edited)
+        seen, as_edited = self.document.seen_so_far(), signed or any(self._written_back)
+        return lambda: remember(text, read, draft(), seen(), as_edited=as_edited, signed=signed)
 
-    def _keep_verdicts(self) -> None:
+    def _keep_verdicts(self, record: str) -> None:
         from handover_tui.review.memory import lasting, rebased
 
         # The next review opens on the offline judge's reading, whoever judged this one.
-        verdicts = rebased(lasting(self._remembering(as_edited=True)()), self.source.draft)
+        verdicts = rebased(lasting(self._remembering(signed=True)()), self.source.draft).but(record=record)
         # The next review knows only the task that the source names, and this one may have renamed it.
         for task_id in {self.source.draft.task.task_id, self.review.header.task.task_id}:
             save_verdicts(self.options.root, self._task_key(task_id), verdicts)
@@ -168,7 +169,7 @@ class Handoff:
         """The source's draft with these verdicts made on it, and the chain and the data of `like`."""
         from handover_tui.compare.continuation import continued
         from handover_tui.review.edits import redact
-        from handover_tui.review.memory import replay, with_fields
+        from handover_tui.review.memory import replay, with_fields, without_settled
 
         log = like.review
         draft = with_fields(source.draft, source.draft, verdicts)
@@ -179,7 +180,9 @@ class Handoff:
         else:
             draft = draft.but(task=draft.task.but(hop_index=like.task.hop_index))
         review = Review(draft, "", text)
-        review.apply(replay(review, verdicts, after_sign_off=self._earlier is not None))
+        review.apply(replay(review, verdicts))
+        if self._earlier and not source.draft.review.judge:  # A model is asked so that it looks at all of it.
+            review.apply(without_settled(review, self._earlier))
         # What the reviewer redacted by hand has no shape to be found by, and may stand in a new item.
         words = "\n".join(item.text for item in like.items) + like.task.goal
         with contextlib.suppress(HandoverError):
@@ -407,7 +410,7 @@ class Handoff:
         with contextlib.suppress(HandoverError):  # The record is safe, and the next review only asks more.
             withdraw_feedback(self.options.root, self.source.name)
             if self.document and self.source.kind != "support":
-                self._keep_verdicts()
+                self._keep_verdicts(exported.record.integrity.payload_hash or "")
             if settled := self.checks.settled_doubts():
                 from handover_tui.compare.acknowledgements import Acknowledgements
 

@@ -35,16 +35,25 @@ _FIELDS = {
 
 
 def remember(
-    source: SourceText, read: Draft, draft: Draft, seen: Iterable[int], *, as_edited: bool
+    source: SourceText,
+    read: Draft,
+    draft: Draft,
+    seen: Iterable[int],
+    *,
+    as_edited: bool,
+    signed: bool = False,
 ) -> Verdicts:
     """What was done to the draft that was `read`, to make it `draft`. Safe to call from another thread.
 
     With `as_edited`, the verdicts also fit a note that has the edits in it, as after writing them back.
+    Once the draft is `signed`, the suggestions that were left standing are verdicts too.
     """
     log, keys, seen = draft.review, source.keys, set(seen)
     edited = {at for splice in log.splices for at in source.positions_between(splice.start, splice.end)}
     edited |= {at - 1 for at in edited if at}
-    items = [item for item in draft.items if item.passages and _is_decided(item, draft, edited)]
+    items = [
+        item for item in draft.items if _is_sorted(item) and (signed or _is_decided(item, draft, edited))
+    ]
     texts = {item.text for item in draft.items}
     verdicts = Verdicts(
         known=keys,
@@ -71,9 +80,12 @@ def remember(
     return verdicts
 
 
+def _is_sorted(item: Item) -> bool:
+    is_standing = isinstance(item, DraftObservation) or (item.active and item.kind is not None)
+    return is_standing and bool(item.passages)
+
+
 def _is_decided(item: Item, draft: Draft, edited: set[int]) -> bool:
-    if isinstance(item, DraftEntry) and not item.active:
-        return False
     if item.by == "person" or item.note or not edited.isdisjoint(item.passages):
         return True
     if isinstance(item, DraftEntry) and item.state in ("inherited", "given"):
@@ -146,8 +158,9 @@ def _also_as_edited(
     twins = []
     for item in items:
         positions = sorted({at for position in item.passages for at in moved(position)})
-        if positions and [keys[at] for at in positions] != [source.keys[at] for at in item.passages]:
-            twins.append(_remembered(item, positions, keys, passages))
+        twin = _remembered(item, positions, keys, passages)
+        if positions and twin != _remembered(item, item.passages, source.keys, source.passages):
+            twins.append(twin)
     dismissed = [at for at in draft.review.dismissed if at not in draft.review.deleted]
     return verdicts.but(
         known=list(dict.fromkeys([*verdicts.known, *keys])),
@@ -210,7 +223,7 @@ def with_fields(draft: Draft, read: Draft, verdicts: Verdicts) -> Draft:
     return changed.but(review=changed.review.but(waivers=verdicts.waivers | changed.review.waivers))
 
 
-def replay(review: Review, verdicts: Verdicts, *, after_sign_off: bool) -> Edit:
+def replay(review: Review, verdicts: Verdicts) -> Edit:
     """The edit that makes the remembered verdicts again, on the passages that are still there."""
     changes = Changeset(review)
     source = changes.source
@@ -229,17 +242,37 @@ def replay(review: Review, verdicts: Verdicts, *, after_sign_off: bool) -> Edit:
     dismissed = positions(verdicts.dismissed)
     changes.set_dismissed(dismissed, True)
     _drop(changes, dismissed)
-    if after_sign_off:  # It was on the screen then, and left alone.
-        settled = set(verdicts.known) - set(verdicts.unseen)
-        for key in review.index.flagged["unsure"]:
-            unsure = changes.current(key)
-            if unsure and unsure.passages and all(source.keys[at] in settled for at in unsure.passages):
-                changes.put(key, None)
     _replay_items(changes, verdicts, place)
     changes.set_facts(
         comments={str(place[key]): text for key, text in verdicts.comments.items() if key in place}
     )
     return changes.edit("")
+
+
+def without_settled(review: Review, signed: Verdicts) -> Edit:
+    """The edit that takes the judge's marks off unchanged passages that were signed without one."""
+    keys = review.source_text.keys if review.source_text else []
+    plain = set(signed.known) - {key for item in signed.items for key in item.keys}
+    unseen, is_another_chain = set(signed.unseen), _is_another_chain(review, signed)
+    settled: dict[int, Item | None] = {}
+    for key, item in review.items.items():
+        own = {keys[position] for position in item.passages}
+        if not own or not own <= plain or item.by == "person" or is_inherited(item):
+            continue
+        # A doubt that nobody saw is still a doubt.
+        is_open = isinstance(item, DraftEntry) and item.is_unsure and not own.isdisjoint(unseen)
+        if not is_open and not (is_another_chain and _is_proposal(item)):
+            settled[key] = None
+    return Edit("", settled)
+
+
+def _is_another_chain(review: Review, verdicts: Verdicts) -> bool:
+    """Verdicts that were signed into one record do not settle a conflict with a different one."""
+    return bool(verdicts.record) and review.header.prior_record_hash != verdicts.record
+
+
+def _is_proposal(item: Item | None) -> bool:
+    return isinstance(item, DraftEntry) and item.is_unsorted and bool(item.supersedes)
 
 
 def _replay_words(changes: Changeset, verdicts: Verdicts, place: dict[str, int]) -> None:
@@ -283,7 +316,12 @@ def _replay_items(changes: Changeset, verdicts: Verdicts, place: dict[str, int])
     entries = {key: item for key, item in review.items.items() if isinstance(item, DraftEntry)}
     inherited = {entry.text: key for key, entry in entries.items() if is_inherited(entry) and entry.active}
     by_id = {entry.id: key for key, entry in entries.items()}
+    proposals: dict[str | None, list[int]] = {}
+    for key, entry in entries.items():
+        if _is_proposal(entry) and not entry.passages:
+            proposals.setdefault(entry.supersedes[0], []).append(key)
     taken: set[int] = set()
+    is_another_chain = _is_another_chain(review, verdicts)
     for each in verdicts.items:
         item = each.entry or each.observation
         if item is None or not all(key in place for key in (*each.keys, *each.context.split())):
@@ -292,6 +330,8 @@ def _replay_items(changes: Changeset, verdicts: Verdicts, place: dict[str, int])
         if not taken.isdisjoint(positions):
             continue
         taken.update(positions)
+        if is_another_chain and any(_is_proposal(changes.current(key)) for key in changes.keys_at(positions)):
+            continue
         _drop(changes, positions)
         item = _placed(item, positions, source)
         links = [
@@ -302,6 +342,8 @@ def _replay_items(changes: Changeset, verdicts: Verdicts, place: dict[str, int])
         if isinstance(item, DraftEntry) and not links and item.text in inherited:
             key = inherited[item.text]
             changes.put(key, entries[key].but(passages=positions, in_note=item.in_note, note=item.note))
+            for proposal in proposals.get(entries[key].id, ()):  # Its own words are there, unchanged.
+                changes.put(proposal, None)
             continue
         if not positions and item.text in loose and not is_inherited(review.items[loose[item.text]]):
             changes.put(loose[item.text], None)

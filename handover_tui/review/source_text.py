@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -60,17 +60,17 @@ class SourceText:
     def add_verdicts(self, source: Source) -> None:
         """Keep another judge's verdicts on the same passages beside the first, so that undo can go back."""
         self._readings[source.draft.review.judge] = source
-        vars(self).pop("dependents", None)
 
-    @cached_property
-    def dependents(self) -> dict[int, list[int]]:
-        """For a passage, those that take its words along as their context."""
-        found = defaultdict(list)
-        for reading in self._readings.values():
-            for position, verdict in enumerate(reading.verdicts):
-                for context in verdict.context:
-                    found[context].append(position)
-        return dict(found)
+    def under(self, position: int) -> range:
+        """The passages under a heading."""
+        heading, stop = self.passages[position], position + 1
+        while stop < len(self.passages) and heading.form == "heading":
+            passage = self.passages[stop]
+            is_peer = passage.form == "heading" and passage.level <= heading.level
+            if is_peer or passage.said_as != heading.said_as:
+                break
+            stop += 1
+        return range(position + 1, stop)
 
     @cached_property
     def keys(self) -> list[str]:

@@ -222,3 +222,11 @@ def test_a_file_that_changed_is_never_written_over():
     assert Path("HANDOFF.md").read_text(encoding="utf-8") == f"{NOTE}3. Rest.\n".replace(
         "- The office closes at six.\n", ""
     )
+
+
+def test_deleted_words_do_not_live_on_as_the_context_of_another_entry():
+    handoff = note_handoff(f"{NOTE}\n## More\nBefore each firing on the east side:\n- the vents get a look\n")
+    act(handoff, "classify", "vents", "constraint")
+    assert "east side: the vents" in rules(handoff)[-1]
+    act(handoff, "remove", "east side")
+    assert "east" not in sign(handoff).paths.record.read_text(encoding="utf-8")

@@ -26,7 +26,7 @@ from tests.review.support import (
     rules,
     sign,
 )
-from tests.support import run, save
+from tests.support import draft, entry, run, save
 
 LINTER = NOTE.replace("main.\n", "main.\n- Never skip the linter.\n")
 
@@ -311,3 +311,18 @@ def test_an_unsure_item_of_the_audit_is_settled_with_one_edit_and_stays_settled(
     sign(handoff)
     assert doubts(note_handoff(log=log)) == []
     assert run("audit", "HANDOFF.md", "--source", log).code == 0
+
+
+def test_what_a_model_was_signed_with_is_not_undone_by_the_next_offline_reading():
+    first = note_handoff()
+    first.review.apply(first.take_verdicts(first.ask_judge(Model())))
+    signed = [each.statement for each in sign(first).record.entries]
+    again = note_handoff()
+    assert [each.statement for each in again.review.draft.exact if each.kind] == signed
+    assert all(each.in_note for each in again.review.draft.exact)
+
+
+def test_a_remembered_rule_does_not_hide_its_conflict_with_another_record():
+    sign(note_handoff())
+    run("write", save("d.json", draft(entry("c1", "Always push to main."))), "--out", "other.json")
+    assert "1 entry is unsorted" in messages(note_handoff(prior="other.json"), "red")
