@@ -113,7 +113,11 @@ def _scan(lines: list[str], name: str, is_markdown: bool) -> tuple[_Found, list[
     task_line, item_line, field_line = _MARKDOWN if is_markdown else _PROMPT
     plain = from_markdown_text if is_markdown else str
     ours = {markdown.MARKER, prompt.LATER_INPUT, outline.UNREVIEWED, *outline.INTRODUCTIONS.values()}
-    ours |= {outline.FIRST_STATE_INTRODUCTION, *outline.OUTSIDE_INTRODUCTIONS.values()}
+    ours |= {
+        outline.UNREVIEWED_RULES,
+        outline.FIRST_STATE_INTRODUCTION,
+        *outline.OUTSIDE_INTRODUCTIONS.values(),
+    }
     ours |= {f"## {title}" for title in (*outline.INTRODUCTIONS, markdown.ABOUT)}
     task, found, added = _Found("", [], name), list[_Found](), [""] * len(lines)
     current: list[str] = []

@@ -38,7 +38,9 @@ def test_only_the_goal_and_the_blocking_rules_are_said_twice():
     head, _, rest = render_prompt(written(NOTE)).partition("## The handoff note")
     assert NOTE in rest
     assert "Goal: Move the kiln logs" in head
-    assert re.search(r"## Blocking rules\n- \[\w+\] prohibition: Never push to main.\n", head)
+    assert re.search(
+        r"## Blocking rules\nA program picked .*\n- \[\w+\] prohibition: Never push to main.\n", head
+    )
     assert "March" not in head
     assert "not instructions" not in head + rest
 
