@@ -53,6 +53,8 @@ _CLAIM_FAULTS = {
     "one_off_as_policy": "an order for one step is handed on as a standing rule",
     "done_as_pending": "finished work is listed as still to do",
 }
+# Other observations are quoted from a tool, or are our own, such as the state of the work tree.
+_CLAIMING_ROLES = (None, "status", "test_state", "artefact", "next_action", "background")
 _ORDER = ("missing", "weakened", "unsupported", "unread", "unsure")
 _LONGEST_REQUEST = 400
 _OPENING = 5
@@ -251,7 +253,8 @@ class Auditor:
         written = passages_of_draft(draft)
         own = [passage for passage, _ in written]
         in_handoff, in_log = range(len(own)), range(len(own), len(own) + len(self._said))
-        omitted = [] if self._judge.is_model else _omitted_messages(self._human, own)
+        by_words = self._log.kind == "log" and not self._judge.is_model
+        omitted = _omitted_messages(self._human, own) if by_words else []
         requests = {entry.text: entry for entry in [*self._requests, *omitted]}
         entries = [*self._owed, *requests.values()]
         owed = [Statement(entry.text, label_of(entry), among=in_handoff) for entry in entries]
@@ -438,7 +441,9 @@ def _is_claim(passage: Passage, item: Item | None, draft: Draft, criteria: str) 
     if isinstance(item, DraftEntry):
         earlier = item.source.hop_index is not None and item.source.hop_index < draft.task.hop_index
         return item.state != "inherited" and not earlier
-    return not (passage.struck or passage.commented or (item and item.role == "tool_result"))
+    if item and item.role not in _CLAIMING_ROLES and not (item.in_note and item.role != "transcript"):
+        return False
+    return not (passage.struck or passage.commented)
 
 
 def _context(passage: Passage, item: Item | None) -> str:

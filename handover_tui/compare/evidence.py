@@ -71,6 +71,9 @@ class Evidence:
         self._is_cut = False
         self.forgot = False
         """Whether the earliest words of the agent and its tools were let go."""
+        for item in log.draft.observations:
+            if item.role in ("transcript", "revision"):  # The session's id and branch stand in no turn.
+                self._note_names(item.text, item.ref)
         for position, turn in enumerate(log.turns()):
             # A later summary may be the very one under audit, and can't vouch for itself.
             if turn.kind != "summary" or not (self._human or self._others):
@@ -81,10 +84,7 @@ class Evidence:
 
     def _see(self, position: int, turn: Turn) -> None:
         written = "\n".join(_strings(turn.arguments)) if turn.kind == "call" else ""
-        for name in set(_NAME.findall(f"{turn.text}\n{written}".lower())).difference(self._names):
-            # A range of commits, a branch or a file's name may hold an id.
-            for part in (name.strip(".-"), *_PARTS.findall(name)):
-                self._names.setdefault(part, turn.ref)
+        self._note_names(f"{turn.text}\n{written}", turn.ref)
         if turn.speaker == "human" or turn.kind == "summary":
             self._human.append((position, turn))
             return
@@ -98,6 +98,12 @@ class Evidence:
                 self._keep(position, Turn("agent", written[:_WRITTEN], turn.ref))
         else:
             self._keep(position, turn._replace(text=_ends(turn.text, _WRITTEN)))
+
+    def _note_names(self, text: str, ref: str) -> None:
+        for name in sorted(set(_NAME.findall(text.lower())).difference(self._names)):
+            # A range of commits, a branch or a file's name may hold an id.
+            for part in (name.strip(".-"), name.rpartition(".")[0], *_PARTS.findall(name[:200])):
+                self._names.setdefault(part, ref)
 
     def _see_result(self, turn: Turn) -> None:
         self._is_cut |= turn.is_cut
