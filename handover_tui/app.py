@@ -42,8 +42,9 @@ class HandoverApp(App[Any]):
             self.register_theme(theme)
         chosen = os.environ.get("TEXTUAL_THEME") or config.theme
         self._remembered = chosen if chosen in self.available_themes else THEMES[0].name
-        # Textual takes TEXTUAL_THEME as applied already, though our themes did not exist then.
-        self.set_reactive(App.theme, "textual-dark")
+        # The default is put in place quietly: announcing a theme has every style worked out twice.
+        self.set_reactive(App.theme, THEMES[0].name)
+        self.stylesheet.set_variables(self.get_css_variables())
         self.theme = self._remembered
         self.no_color = bool(os.environ.get("NO_COLOR"))
 
@@ -140,12 +141,17 @@ async def _caught_up(node: MessagePump) -> None:
             await asyncio.wait_for(done.wait(), 0.5)
 
 
-def run(first_screen: Callable[[], ActionScreen[Result]], config: Config) -> Result | None:
-    """Show a screen until it is left, and return what it left with."""
+def _tune_for_keys() -> None:
+    """Called after the first frame, which a collection would only delay."""
     gc.freeze()  # What was loaded stays for good, and scanning it would stall the keys.
     gc.set_threshold(10_000, 1, 1000)  # Many short collections in place of a few long ones.
     sys.setswitchinterval(0.001)  # A busy background thread yields to a key within a millisecond.
+
+
+def run(first_screen: Callable[[], ActionScreen[Result]], config: Config) -> Result | None:
+    """Show a screen until it is left, and return what it left with."""
     app = HandoverApp(first_screen, config)
+    app.call_later(app.call_after_refresh, _tune_for_keys)
     with contextlib.suppress(KeyboardInterrupt):
         app.run()
     if app.return_code:

@@ -213,7 +213,7 @@ class RowList(Lines, can_focus=True):
         if index is not None and (index != self.cursor or not self.follows):
             self.cursor, self.follows = index, True
             self._reveal()
-            self.refresh_changed()
+            self.refresh()
         elif index is None and self.follows:
             self.follows = False
             self.refresh_changed()

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from handover_tui.outputs.note_items import Heading
 from handover_tui.review import edits
 from handover_tui.review.document import Document
 from handover_tui.review.session import Review
@@ -28,6 +27,8 @@ def _headed(note: "Note") -> Iterator[tuple[str, "NoteLine"]]:
 
 def _tone(line: "NoteLine") -> str:
     """A line without an item is a warning, or else says that its heading is empty."""
+    from handover_tui.outputs.note_items import Heading
+
     if line.item:
         return ""
     return "muted" if isinstance(line.heading, Heading) else "amber"

@@ -78,11 +78,12 @@ def size_text(size: int) -> str:
 
 class ItemPane(RowList):
     def __init__(self, review: Review, all_keys: list[int], *, empty: str, id: str) -> None:
-        super().__init__(self._item_row, empty=empty, id=id)
+        super().__init__(self._cached_row, empty=empty, id=id)
         self.review = review
         self.wraps = "with_room"
         self._all_keys = all_keys
         self._when_empty = empty
+        self._rows: dict[int, Row] = {}
         self.keys = all_keys
         """Those that pass the filter."""
         self.faulty: set[int] = set()
@@ -93,7 +94,7 @@ class ItemPane(RowList):
 
     def update_rows(self, filter_text: str, fitted: Sequence[DraftObservation] = ()) -> None:
         words = filter_text.lower().split()
-        items = self.review.items
+        items, self._rows = self.review.items, {}
         self.keys = (
             [key for key in self._all_keys if _matches(items[key], words)] if words else self._all_keys
         )
@@ -133,6 +134,11 @@ class ItemPane(RowList):
         return Row(
             [(f"  {label_of(item)[0]:<10} ", "muted"), (self._line(item.text), "muted")], [right], _INDENT
         )
+
+    def _cached_row(self, index: int) -> Row:
+        if index not in self._rows:
+            self._rows[index] = self._item_row(index)
+        return self._rows[index]
 
     def _item_row(self, index: int) -> Row:
         if index >= len(self.keys):

@@ -290,7 +290,7 @@ class SourcePane(Lines, can_focus=True):
     def _changed(self) -> None:
         self._view = None
         self._selected = (self.selection, self.scope)
-        self.refresh_changed()
+        self.refresh()
 
     @property
     def view(self) -> list[_Line]:

@@ -53,6 +53,8 @@ def rehearse(screen: ReviewView) -> None:
         inspection, revision = screen.handoff.checks.inspect(), screen.review.revision
 
         def take(rehearsal: Rehearsal) -> None:
+            if not screen.rehearsal.is_attached:
+                screen.tiles.mount(screen.rehearsal)
             screen.rehearsal.show(rehearsal, screen.handoff.document, revision)
             if not screen.rehearsal.count:
                 raise HandoverError(f"{rehearsal.judge} said nothing that could be used")

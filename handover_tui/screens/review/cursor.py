@@ -223,14 +223,13 @@ def apply_here(
         return to_items(keys, reason)
 
     def done() -> None:
-        pane.anchor_row = None
         if move_on and not (was_blocked and go_to_blocker(screen, here)):
             if isinstance(pane, ItemPane):
                 pane.move_to_key(keys[-1] + 1)
             elif screen.source and pane is screen.source:
                 _go_to_next_mark(screen, passages[-1] if passages else screen.source.cursor)
-        screen.redraw()
 
+    pane.anchor_row = None
     try:
         edit = make("")
     except ReasonNeededError as error:

@@ -3,7 +3,6 @@
 from functools import partial
 
 from handover_tui.compare.findings import Finding
-from handover_tui.outputs.note_items import Heading
 from handover_tui.review import edits
 from handover_tui.screens.base import Actions
 from handover_tui.screens.review.cursor import (
@@ -33,6 +32,8 @@ def classify(screen: ReviewView, category: str) -> None:
 
 
 def _put_under(screen: ReviewView, heading: str) -> None:
+    from handover_tui.outputs.note_items import Heading
+
     apply_here(
         screen,
         lambda keys, reason: edits.move_to_heading(screen.review, keys[0], Heading(heading), reason=reason),

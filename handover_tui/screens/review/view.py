@@ -115,8 +115,7 @@ class ReviewView(ActionScreen["Exported"]):
         self.pane: Pane = self.source or self.exact
         """The one in use. It stays so while a dialog has the keys."""
         self._title_bar, self._goal_bar = TitleBar(), TitleBar(id="goal")
-        lists = [self.exact, self.statistics, self.residual, self.checks, self.note, self.rehearsal]
-        self._tiles = Tiles([*filter(None, [self.source]), *lists, self.detail], self._places)
+        self.tiles = Tiles([*self.panes, self.detail], self._places)
 
     @property
     def panes(self) -> dict[Pane, str]:
@@ -138,7 +137,7 @@ class ReviewView(ActionScreen["Exported"]):
             self._goal_bar,
             Meters(self.review, host, host_blocks=target is not None),
         )
-        yield from (self._tiles, self.hint_bar)
+        yield from (self.tiles, self.hint_bar)
 
     def on_mount(self) -> None:
         self.review.listeners.append(self.redraw)
@@ -226,7 +225,7 @@ class ReviewView(ActionScreen["Exported"]):
     def _draw_cursor(self) -> None:
         """All that depends on where the cursor is."""
         self._share_cursor()
-        if self._tiles.rearrange():
+        if self.tiles.rearrange():
             self.call_after_refresh(self._draw_cursor)
         else:
             self._note_what_is_shown()
@@ -237,7 +236,7 @@ class ReviewView(ActionScreen["Exported"]):
 
     def _share_cursor(self) -> None:
         key = self.key
-        for pane in (self.exact, self.residual, self.note):
+        for pane in (self.exact, self.residual, *([self.note] if self.is_chat else [])):
             pane.follow(None if pane is self.pane else pane.row_of(key))
         if not self.source or self.pane is self.source:
             return
@@ -246,18 +245,19 @@ class ReviewView(ActionScreen["Exported"]):
             self.source.follows = position is not None
             self.source.refresh()
         if position is not None and position not in self.source.selection:
-            self.source.move_to(position)
+            with self.prevent(SourcePane.Moved):
+                self.source.move_to(position)
 
     def _note_what_is_shown(self) -> None:
         if not self.is_active:
             return
-        if self.source and self.source in self._tiles.places:
+        if self.source and self.source in self.tiles.places:
             unseen = self.unseen
             self.source.document.see(list(self.source.passages_shown()))
             if self.unseen != unseen:
                 self._find()
         for pane in (self.exact, self.residual):
-            if pane in self._tiles.places:
+            if pane in self.tiles.places:
                 self._keys_shown.update(pane.keys[pane.rows_in_view.start : pane.rows_in_view.stop])
 
     @property
@@ -369,20 +369,20 @@ class ReviewView(ActionScreen["Exported"]):
         mark, passage = document.mark(cursor), document.passages[cursor]
         if self.source.on_fold:
             return []
-        facts = [f"line {passage.lines[0]}" if document.genre == "note" else passage.ref.rpartition("/")[2]]
+        facts = [f"line {passage.lines[0]}" if document.genre == "note" else self.review.masked(passage.ref)]
         if passage.form == "heading" and len(self.source.scope) > 1:
             facts.append("a key acts on the whole section")
         if mark.state in ("suggested", "unsure", "unsorted"):
             judge = self.review.header.review.judge if mark.by == "model" else "a guess"
             if mark.state == "unsure":
                 judge = f"{judge} is unsure" if mark.by == "model" else "unsure"
-            facts.append(f"{judge}: {mark.why}" if mark.why else judge)
+            facts.append(f"{judge}: {self.review.masked(mark.why)}" if mark.why else judge)
         if mark.state == "unsure" and mark.by != "model":
             facts.append(f"{self.key_for('judge')} asks a model")
-        return [(one_line(self.review.masked(" · ".join(facts)), 200), "")]
+        return [(one_line(" · ".join(facts), 200), "")]
 
     def _draw_detail(self) -> None:
-        if self.detail not in self._tiles.places:
+        if self.detail not in self.tiles.places:
             return
         key = self.key
         self.detail.sources = [self.handoff.source, *filter(None, [self.handoff.options.log])]
@@ -604,7 +604,8 @@ class ReviewView(ActionScreen["Exported"]):
     def go_to_passage(self, position: int, *, at_top: bool = False) -> None:
         if self.source:
             self.source.anchor_row = None
-            self.source.move_to(position, at_top=at_top)
+            with self.prevent(SourcePane.Moved):
+                self.source.move_to(position, at_top=at_top)
             self.go_to(self.source)
 
     def go_to_item(self, key: int) -> None:
