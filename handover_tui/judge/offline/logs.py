@@ -65,7 +65,7 @@ we're (dropping|moving|switching|going with), we (use|chose|decided|agreed|settl
 """)
 _FOR_NOW = Phrases("for now, for the (moment|time being), to (start|begin) with")
 _LEANING = Phrases(r"""
-i think, i'd (like|want|say), (i|we) (also |really |just |still )?want, i (really )?like, ideally, maybe, perhaps, i feel, the (idea|point|issue|problem) is, i (actually )?meant
+i think, i'd (like|want|say), (i|we) (also |really |just |still )?want, i (really )?like, ideally, maybe, perhaps, i feel, the (idea|point) is, i (actually )?meant
 too (much|many|big|slow|long|complex|risky), not (great|good|helpful|helping|ideal|right), ^(no|nope|nah|actually)[,.!] .{12,}, ^no (remove|use|keep|put|move|revert|go|just|let's|please), make sure, ensure, remember to, needs?, until
 (is|are) (fine|enough|better|best), (option|approach) (\d|[a-d]), i would, i'd, important, instead, (can't|cannot) (go|be|contain|exceed|leave|change), (we|you) have to, we should, let's (also |just )?(add|put|go|do|make|have|try|move|remove) \S+ \S+ \S+
 """)
