@@ -48,7 +48,7 @@ def kill_during_edits(folder: Path, seed: int) -> Aftermath:
         end = time.monotonic() + chance.uniform(0.1, 2.5)
         while time.monotonic() < end:
             terminal.press("d")
-            terminal.wait_for(f"decision    Rule {len(shown)} ")
+            terminal.wait_for(f"decision   Rule {len(shown)} ")
             shown.append(time.monotonic())
             terminal.idle(chance.uniform(0.05, 0.15))
         terminal.kill()

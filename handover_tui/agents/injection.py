@@ -19,7 +19,6 @@ from handover_tui.project.branches import Branch
 from handover_tui.project.ledger import Added, Additions, additions_for
 from handover_tui.project.trust import is_trusted, project_state
 from handover_tui.record.vocabulary import RULE_KINDS
-from handover_tui.system.config import load_config
 from handover_tui.system.errors import HandoverError, Tell, tell_nobody
 from handover_tui.system.files import read_bytes, write_atomic
 from handover_tui.text.display import counted, one_line
@@ -123,7 +122,7 @@ class Injection:
         self.warnings = records.cautions(root, chosen, filed)
         self._log_untrusted(filed[: filed.index(chosen)] if chosen else filed)
         checked = self._checked(chosen) if chosen else None
-        additions = additions_for(branch, filed) if load_config(root).inject_added else Additions()
+        additions = _allowed(additions_for(branch, filed), root)
         lists = self._added(additions, checked)
         self.warnings = [mask(warning) for warning in self.warnings if self._is_new(warning)]
         place = records.place_in(root, chosen.file.path) if chosen else ""
@@ -227,6 +226,14 @@ class Injection:
                 rows.append(_Row(scrub(text), rule.kind or "", rule.blocking))
         when = "to the main agent" if self.for_subagent else "before the compaction"
         return [_List(_OWN_WORDS.format(when=when), rows, one_line(log.as_posix(), 300))] if rows else []
+
+
+def _allowed(additions: Additions, root: Path) -> Additions:
+    if additions == Additions():
+        return additions
+    from handover_tui.system.config import load_config
+
+    return additions if load_config(root).inject_added else Additions()
 
 
 def _record_text(checked: "CheckedRecord", host: Host, room: int, place: str, drift: Sequence[str]) -> str:
