@@ -131,9 +131,8 @@ def program(command: str, timeout: float = TIMEOUT_SECONDS) -> Reader:
         except TimeoutError:
             raise HandoverError(f"the reader gave no answer in {timeout:g} s; raise --timeout") from None
         if done.code:
-            raise HandoverError(
-                f"the reader exited with {done.code}; check --reader. {done.complaint}".strip()
-            )
+            said = one_line(done.complaint, 200)
+            raise HandoverError(f"the reader exited with {done.code}; check --reader. {said}".strip())
         return done.out
 
     return ask

@@ -13,8 +13,6 @@ from concurrent.futures import Future, wait
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from handover_tui.text.display import one_line
-
 Result = TypeVar("Result")
 _POLL_SECONDS = 0.1
 
@@ -27,7 +25,7 @@ class Finished(NamedTuple):
     @property
     def complaint(self) -> str:
         """The last line that it wrote to standard error."""
-        return one_line(self.err.strip().rpartition("\n")[2], 300)
+        return self.err.strip().rpartition("\n")[2]
 
 
 def run_program(
