@@ -59,9 +59,7 @@ def _is_same_work(draft: Draft, text: SourceText, known: Collection[str], prior:
         return True
     if {entry.statement for entry in prior.record.entries} & {entry.statement for entry in draft.exact}:
         return True
-    known = set(known) or carried_keys(prior)
-    worded = [key for key, passage in zip(text.keys, text.passages, strict=True) if passage.form != "heading"]
-    return 4 * sum(key in known for key in worded) >= max(1, min(len(worded), len(known)))
+    return text.share_in(known or carried_keys(prior)) >= text.SAME_WORK
 
 
 def carried_keys(record: CheckedRecord) -> set[str]:

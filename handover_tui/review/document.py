@@ -143,17 +143,6 @@ class Document:
         marks = ((position, self.mark(position)) for position in sorted(self.changed))
         return [position for position, mark in marks if mark.by != "person" and mark.state != "inherited"]
 
-    @property
-    def marked(self) -> list[int]:
-        """Where each item starts."""
-        items = self._review.items.values()
-        return sorted({item.passages[0] for item in items if item.passages and getattr(item, "active", True)})
-
-    def next_waiting(self, after: int) -> int | None:
-        """Goes round the end."""
-        waiting = self.waiting
-        return next((position for position in waiting if position > after), waiting[0] if waiting else None)
-
     def next_marked(self, after: int) -> int | None:
         """The start of the next item in reading order; None after the last."""
         here = self._key_at(after)
@@ -173,6 +162,13 @@ class Document:
         for position in positions:
             self._unseen_count -= self._unseen[position]
             self._unseen[position] = 0
+
+    def compare_with(self, known: Iterable[str], unseen: Iterable[str]) -> None:
+        """Mark what an earlier version lacked, and count what was seen in it as seen. Both go by key."""
+        keys, known = self._source.keys, set(known)
+        self.changed |= {at for at, key in enumerate(keys) if key not in known and not self.is_folded(at)}
+        seen = known.difference(unseen)
+        self.see(at for at, key in enumerate(keys) if key in seen)
 
     def seen_so_far(self) -> Callable[[], list[int]]:
         """A snapshot, to be listed later and in any thread."""

@@ -14,13 +14,13 @@ from handover_tui.outputs.hosts import Host
 from handover_tui.project import records
 from handover_tui.project.feedback import withdraw_feedback
 from handover_tui.project.inbox import TRANSCRIPT_KEY, File, is_project_inbox
-from handover_tui.project.verdicts import Verdicts, load_verdicts, save_verdicts
+from handover_tui.project.verdicts import Verdicts
 from handover_tui.record.draft import Draft, Splice
 from handover_tui.record.reading import CheckedRecord
 from handover_tui.review.autosave import Autosave, Saved
-from handover_tui.review.chain import Chain, after_earlier_review, carried_keys, with_prior
+from handover_tui.review.chain import Chain, after_earlier_review, with_prior
 from handover_tui.review.checks import Checks
-from handover_tui.review.document import Document
+from handover_tui.review.memory import Memory
 from handover_tui.review.session import Edit, Review
 from handover_tui.review.source_text import SourceText
 from handover_tui.review.watching import InputWatcher, WorkTreeWatcher
@@ -79,11 +79,8 @@ class Handoff:
         self.notices: list[str] = []
         """What was done on opening, which the reviewer should hear."""
         text, prior = SourceText.of(source), options.prior
-        self._earlier = earlier = self._earlier_verdicts() if text else None
-        if earlier:
-            from handover_tui.review.memory import with_fields
-
-            draft = with_fields(draft, source.draft, earlier)
+        self._memory = Memory(self, text)
+        draft, earlier = self._memory.with_task(draft), self._memory.earlier
         if prior is None:
             draft, prior = with_prior(draft, source, options.root)
         if prior is None:
@@ -101,95 +98,9 @@ class Handoff:
         self.chain = Chain(self, prior)
         self.checks = Checks(self)
         self._written_back: tuple[list[Splice], list[int]] = ([], [])
-        self.document = self._document()
+        self.document = self._memory.document()
         """None for a draft or a record, which has no source to show."""
-        if earlier:
-            self._replay(earlier)
-
-    # Memory
-
-    def _task_key(self, task_id: str) -> str:
-        return f"{task_id}\0{self.source.picked}"
-
-    def _earlier_verdicts(self) -> "Verdicts | None":
-        """A chat's are not kept: two customers may say the very same words."""
-        if self.source.kind == "support":
-            return None
-        try:
-            return load_verdicts(self.options.root, self._task_key(self.source.draft.task.task_id))
-        except HandoverError as error:
-            self.notices.append(f"{str(error)[0].upper()}{str(error)[1:]}.")
-            return None
-
-    def _replay(self, earlier: "Verdicts") -> None:
-        from handover_tui.review.memory import replay, without_settled
-
-        edit = replay(self.review, earlier)
-        self.review.take_in(edit.items, edit.header)
-        self.review.take_in(without_settled(self.review, earlier).items)
-        log = self.review.header.review
-        if log.splices or log.deleted:
-            self.notices.append("Your earlier edits and deletions are made again.")
-
-    def _document(self) -> Document | None:
-        """It marks what is new since the last review, and counts what was seen in that one as seen."""
-        if (text := self.review.source_text) is None:
-            return None
-        document = Document(self.review, text, self.source.name)
-        known = set(self._earlier.known) if self._earlier else set()
-        if self.chain.prior and not known:
-            known = carried_keys(self.chain.prior)
-        if known and not known.isdisjoint(text.keys):
-            seen = known - set(self._earlier.unseen if self._earlier else known)
-            new = (at for at, key in enumerate(text.keys) if key not in known)
-            document.changed = frozenset(at for at in new if not document.is_folded(at))
-            document.see(at for at, key in enumerate(text.keys) if key in seen)
-        return document
-
-    def _remembering(self, *, signed: bool = False) -> "Callable[[], Verdicts]":
-        """A snapshot of the reviewer's verdicts, to be worked out later and in any thread."""
-        from handover_tui.review.memory import remember
-
-        text, draft = self.review.source_text, self.review.snapshot()
-        assert text and self.document
-        read = text.draft(self.review.header.review.judge)
-        seen, as_edited = self.document.seen_so_far(), signed or any(self._written_back)
-        return lambda: remember(text, read, draft(), seen(), as_edited=as_edited, signed=signed)
-
-    def _keep_verdicts(self, record: str) -> None:
-        from handover_tui.review.memory import lasting, rebased
-
-        # The next review opens on the offline judge's reading, whoever judged this one.
-        verdicts = rebased(lasting(self._remembering(signed=True)()), self.source.draft).but(record=record)
-        # The next review knows only the task that the source names, and this one may have renamed it.
-        for task_id in {self.source.draft.task.task_id, self.review.header.task.task_id}:
-            save_verdicts(self.options.root, self._task_key(task_id), verdicts)
-
-    def _with_verdicts(self, source: Source, text: SourceText, verdicts: "Verdicts", like: Draft) -> Draft:
-        """The source's draft with these verdicts made on it, and the chain and the data of `like`."""
-        from handover_tui.compare.continuation import continued
-        from handover_tui.review.edits import redact
-        from handover_tui.review.memory import replay, with_fields, without_settled
-
-        log = like.review
-        draft = with_fields(source.draft, source.draft, verdicts)
-        draft = draft.but(gaussian=like.gaussian, cell=like.cell, blocks=like.blocks)
-        draft = draft.but(review=draft.review.but(transforms=log.transforms, changes=log.changes))
-        if prior := self.chain.prior_of(like):
-            draft = continued(draft, prior, verbatim=False)
-        else:
-            draft = draft.but(task=draft.task.but(hop_index=like.task.hop_index))
-        review = Review(draft, "", text)
-        review.apply(replay(review, verdicts))
-        if self._earlier and not source.draft.review.judge:  # A model is asked so that it looks at all of it.
-            review.apply(without_settled(review, self._earlier))
-        # What the reviewer redacted by hand has no shape to be found by, and may stand in a new item.
-        words = "\n".join(item.text for item in like.items) + like.task.goal
-        with contextlib.suppress(HandoverError):
-            review.apply(
-                redact(review, [each for each in self.review.ever_hidden if each.value not in words])
-            )
-        return review.draft
+        self._memory.replay()
 
     # The autosave
 
@@ -219,7 +130,7 @@ class Handoff:
         draft = review.snapshot()
         if text is None:
             return lambda: autosave.save(revision, draft(), stamp, seen())
-        verdicts = self._remembering()
+        verdicts = self._memory.snapshot()
         return lambda: autosave.save(
             revision, draft(), stamp, [], digest=text.digest, verdicts=verdicts().to_json()
         )
@@ -240,13 +151,13 @@ class Handoff:
         text, draft = self.review.source_text, saved.draft
         if self.autosave:
             self.autosave.adopt()
-        if text and saved.digest and saved.digest != text.digest:
+        if text and self.document and saved.digest and saved.digest != text.digest:
             try:
                 verdicts = Verdicts.model_validate(saved.verdicts)
             except ValueError:
                 raise HandoverError(f"the saved edits don't fit {self.source.name} as it is now") from None
-            draft = self._with_verdicts(self.source, text, verdicts, draft)
-            self._mark_changes_since(verdicts)
+            draft = self._memory.redrafted(self.source, text, verdicts, draft)
+            self.document.compare_with(verdicts.known, verdicts.unseen)
         else:
             self.chain.prior_of(draft)
         self.review.apply(self.work_tree.replacing_all("restore the saved edits", draft))
@@ -286,23 +197,17 @@ class Handoff:
         source = self._load(OfflineJudge(self.options.config.cues))
         if (text := SourceText.of(source)) is None:
             raise HandoverError(f"{source.name} is a {source.kind} now: quit and open it again")
-        verdicts = self._remembering()()
-        draft = self._with_verdicts(source, text, verdicts, self.review.draft)
+        verdicts = self._memory.snapshot()()
+        draft = self._memory.redrafted(source, text, verdicts, self.review.draft)
         self.source, self._written_back = source, ([], [])
         self.input = InputWatcher(source, self.review)
         self.review.hide(source.secrets)
         edit = self.work_tree.replacing_all("", draft)
         self.review.source_text = text
-        self.document = self._document()
-        self._mark_changes_since(verdicts)
+        self.document = self._memory.document()
+        assert self.document
+        self.document.compare_with(verdicts.known, verdicts.unseen)
         self.review.start_over(edit)
-
-    def _mark_changes_since(self, verdicts: "Verdicts") -> None:
-        text, known = self.review.source_text, set(verdicts.known)
-        assert text and self.document
-        seen = known - set(verdicts.unseen)
-        self.document.changed |= {at for at, key in enumerate(text.keys) if key not in known}
-        self.document.see(at for at, key in enumerate(text.keys) if key in seen)
 
     def ask_judge(self, judge: Judge, progress: Callable[[float], None] | None = None) -> Judged:
         """Have a judge label the source, and audit it against the log. Safe to call from another thread."""
@@ -322,7 +227,7 @@ class Handoff:
 
     def take_verdicts(self, judged: Judged) -> Edit:
         """The one edit that takes a judge's verdicts in. Wherever a person has given one, that stays."""
-        from handover_tui.review.memory import rebased
+        from handover_tui.review.replay import rebased
 
         review, text, label = self.review, self.review.source_text, f"take in the verdicts of {judged.name}"
         if judged.audit:
@@ -331,11 +236,11 @@ class Handoff:
             return Edit(label, {}, review.header.but(review=review.header.review.but(judge=judged.name)))
         if SourceText(judged.source).digest != text.digest:
             raise InputChangedError(f"{self.source.name} has changed meanwhile: ask the judge again")
-        verdicts = self._remembering()()
+        verdicts = self._memory.snapshot()()
         read = judged.source.draft
         source = replace(judged.source, draft=read.but(review=read.review.but(judge=judged.name)))
         text.add_verdicts(source)
-        draft = self._with_verdicts(source, text, rebased(verdicts, read), review.draft)
+        draft = self._memory.redrafted(source, text, rebased(verdicts, read), review.draft)
         return self.work_tree.replacing_all(label, draft)
 
     # Back to the author
@@ -409,8 +314,7 @@ class Handoff:
             mark_signed(self.source.path, self.input.stamp)
         with contextlib.suppress(HandoverError):  # The record is safe, and the next review only asks more.
             withdraw_feedback(self.options.root, self.source.name)
-            if self.document and self.source.kind != "support":
-                self._keep_verdicts(exported.record.integrity.payload_hash or "")
+            self._memory.keep(exported.record.integrity.payload_hash or "")
             if settled := self.checks.settled_doubts():
                 from handover_tui.compare.acknowledgements import Acknowledgements
 

@@ -1,365 +1,125 @@
-"""A reviewer's verdicts, edits and deletions by text and context, to outlast a change of the source.
+"""What a review remembers of the last one, and keeps for the next. `replay` does the work on the draft."""
 
-One pair of functions serves the next day's review, a source that changed meanwhile, and another judge.
-"""
+import contextlib
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from handover_tui.project.verdicts import Verdicts, load_verdicts, save_verdicts
+from handover_tui.record.draft import Draft
+from handover_tui.review.chain import carried_keys
+from handover_tui.review.document import Document
+from handover_tui.review.session import Review
+from handover_tui.review.source_text import SourceText
+from handover_tui.sources import Source
+from handover_tui.system.errors import HandoverError
 
-from pydantic import ValidationError
-
-from handover_tui.project.verdicts import RememberedItem, Verdicts
-from handover_tui.record.draft import Draft, DraftEntry, DraftObservation, Item
-from handover_tui.record.redaction import secrets_in
-from handover_tui.review.changeset import Changeset, is_inherited, is_section
-from handover_tui.review.session import Edit, Review
-from handover_tui.review.source_text import SourceText, passage_keys, short_hash, spliced
-from handover_tui.review.watching import describes_work_tree
-from handover_tui.sources.markdown import note_passages, ref_to
-from handover_tui.text.passages import Passage
-from handover_tui.text.secrets import REDACTED, find_secrets, mask
-
-_FIELDS = {
-    "task_id": ("task", "task_id"),
-    "goal": ("task", "goal"),
-    "scoring_rule": ("task", "scoring_rule"),
-    "goal_why": ("review", "goal_why"),
-    "goal_note": ("review", "goal_note"),
-    "limit_act": ("budget", "limit_act"),
-    "limit_tot": ("budget", "limit_tot"),
-    "unit": ("budget", "unit"),
-    "tokenizer": ("budget", "tokenizer"),
-    "stable": ("environment_scope", "stable"),
-}
+if TYPE_CHECKING:
+    from handover_tui.review.handoff import Handoff
 
 
-def remember(
-    source: SourceText,
-    read: Draft,
-    draft: Draft,
-    seen: Iterable[int],
-    *,
-    as_edited: bool,
-    signed: bool = False,
-) -> Verdicts:
-    """What was done to the draft that was `read`, to make it `draft`. Safe to call from another thread.
+class Memory:
+    """A chat's verdicts last only for its review, since two customers may say the very same words."""
 
-    With `as_edited`, the verdicts also fit a note that has the edits in it, as after writing them back.
-    Once the draft is `signed`, the suggestions that were left standing are verdicts too.
-    """
-    log, keys, seen = draft.review, source.keys, set(seen)
-    edited = {at for splice in log.splices for at in source.positions_between(splice.start, splice.end)}
-    edited |= {at - 1 for at in edited if at}
-    items = [
-        item for item in draft.items if _is_sorted(item) and (signed or _is_decided(item, draft, edited))
-    ]
-    texts = {item.text for item in draft.items}
-    verdicts = Verdicts(
-        known=keys,
-        unseen=[key for at, key in enumerate(keys) if at not in seen],
-        dismissed=[keys[at] for at in log.dismissed],
-        deleted=[keys[at] for at in log.deleted],
-        words={keys[at]: raw for at in edited if (raw := source.raw_words(at, log.splices)) is not None},
-        lines_added={keys[at]: more for at in edited if (more := source.lines_added_after(at, log.splices))},
-        comments={keys[int(at)]: comment for at, comment in log.comments.items()},
-        items=[
-            *(_remembered(item, item.passages, keys, source.passages) for item in items),
-            *(_remembered(item, [], keys, source.passages) for item in _added(draft, read)),
-        ],
-        removed=[short_hash(item.text) for item in _loose(read) if item.text not in texts],
-        fields={
-            name: (_hash_of(read, name), _value(draft, name))
-            for name in _FIELDS
-            if _value(draft, name) != _value(read, name)
-        },
-        waivers=log.waivers,
-    )
-    if as_edited and source.genre == "note" and (log.splices or log.deleted):
-        return _also_as_edited(verdicts, source, draft, items, seen)
-    return verdicts
+    def __init__(self, handoff: "Handoff", text: SourceText | None) -> None:
+        self._handoff, self._root = handoff, handoff.options.root
+        self._is_kept = text is not None and text.genre != "support"
+        self.earlier = self._load(text) if text and self._is_kept else None
+        """The verdicts of the last review of this source that was signed on this machine."""
 
+    def _task(self, task_id: str) -> str:
+        return f"{task_id}\0{self._handoff.source.picked}"
 
-def _is_sorted(item: Item) -> bool:
-    is_standing = isinstance(item, DraftObservation) or (item.active and item.kind is not None)
-    return is_standing and bool(item.passages)
+    def _load(self, text: SourceText) -> Verdicts | None:
+        read = self._handoff.source.draft
+        try:
+            verdicts = load_verdicts(self._root, self._task(read.task.task_id))
+        except HandoverError as error:
+            self._handoff.notices.append(f"{str(error)[0].upper()}{str(error)[1:]}.")
+            return None
+        # With no goal stated, only the text can tell this task from the one that had the file before.
+        is_stated = bool(read.task.goal) and not read.review.goal_why
+        share = text.share_in(verdicts.known) if verdicts else 0
+        return verdicts if share >= SourceText.SAME_WORK or (is_stated and share) else None
 
+    def with_task(self, draft: Draft) -> Draft:
+        """The draft with the task, the limits and the waivers that the reviewer gave it last time."""
+        if self.earlier is None:
+            return draft
+        from handover_tui.review.replay import with_fields
 
-def _is_decided(item: Item, draft: Draft, edited: set[int]) -> bool:
-    if item.by == "person" or item.note or not edited.isdisjoint(item.passages):
-        return True
-    if isinstance(item, DraftEntry) and item.state in ("inherited", "given"):
-        return True
-    return getattr(item, "external", False) or item.id in draft.review.changes.get("redacted", ())
+        return with_fields(draft, self._handoff.source.draft, self.earlier)
 
+    def replay(self) -> None:
+        """Make the earlier verdicts again. They are where this review starts, so undo leaves them."""
+        if self.earlier is None:
+            return
+        from handover_tui.review.replay import replay, without_settled
 
-def _loose(draft: Draft) -> Iterator[Item]:
-    """The items that come from no passage, and that neither an earlier hop nor we ourselves put there."""
-    for item in draft.items:
-        is_history = is_inherited(item) or not getattr(item, "active", True)
-        if not (item.passages or is_history or is_section(item) or describes_work_tree(item)):
-            yield item
+        review = self._handoff.review
+        edit = replay(review, self.earlier)
+        review.take_in(edit.items, edit.header)
+        review.take_in(without_settled(review, self.earlier).items)
+        if review.header.review.splices or review.header.review.deleted:
+            self._handoff.notices.append("Your earlier edits and deletions are made again.")
 
+    def document(self) -> Document | None:
+        """The source, with what is new since the last review marked, whoever signed that one."""
+        handoff = self._handoff
+        if (text := handoff.review.source_text) is None:
+            return None
+        document, earlier = Document(handoff.review, text, handoff.source.name), self.earlier
+        if earlier is None and handoff.chain.prior:
+            known = list(carried_keys(handoff.chain.prior))
+            earlier = Verdicts(known=known, unseen=known)
+        if earlier and text.share_in(earlier.known):
+            document.compare_with(earlier.known, earlier.unseen)
+        return document
 
-def _added(draft: Draft, read: Draft) -> list[Item]:
-    texts = {item.text for item in _loose(read)}
-    return [item for item in _loose(draft) if item.text not in texts or item.by == "person" or item.note]
+    def snapshot(self, *, signed: bool = False) -> Callable[[], Verdicts]:
+        """The reviewer's verdicts as they are now, to be worked out later and in any thread."""
+        from handover_tui.review.replay import remember
 
+        handoff, review = self._handoff, self._handoff.review
+        text, draft = review.source_text, review.snapshot()
+        assert text and handoff.document
+        read, seen = text.draft(review.header.review.judge), handoff.document.seen_so_far()
+        file = handoff.input.note_file
+        as_edited = signed or (file is not None and file.expected != text.text)
+        return lambda: remember(text, read, draft(), seen(), as_edited=as_edited, signed=signed)
 
-def _remembered(
-    item: Item, positions: Sequence[int], keys: Sequence[str], passages: Sequence[Passage]
-) -> RememberedItem:
-    bare = item.but(passages=[])
-    if is_inherited(bare):
-        bare = bare.but(state="confirmed", supersedes=[], by="person")
-    return RememberedItem(
-        entry=bare if isinstance(bare, DraftEntry) else None,
-        observation=bare if isinstance(bare, DraftObservation) else None,
-        keys=[keys[at] for at in positions],
-        context=_context(item, positions, keys, passages),
-    )
+    def keep(self, record_hash: str) -> None:
+        """Store the verdicts that a record was signed with."""
+        if not self._is_kept:
+            return
+        from handover_tui.review.replay import lasting, rebased
 
+        # The next review opens on the offline judge's reading, whoever judged this one.
+        read = self._handoff.source.draft
+        verdicts = rebased(lasting(self.snapshot(signed=True)()), read).but(record=record_hash)
+        # It knows only the task that the source names, and this one may have renamed it.
+        for task_id in {read.task.task_id, self._handoff.review.header.task.task_id}:
+            save_verdicts(self._root, self._task(task_id), verdicts)
 
-def _context(item: Item, positions: Sequence[int], keys: Sequence[str], passages: Sequence[Passage]) -> str:
-    """The keys of the passages just before an item whose words it has taken along."""
-    if not positions:
-        return ""
-    before = range(max(0, positions[0] - 8), positions[0])
-    words = item.text.replace("**", "")
-    taken = [
-        at
-        for at in before
-        if passages[at].form == "sentence" and passages[at].text.replace("**", "")[:60] in words
-    ]
-    return " ".join(keys[at] for at in taken)
+    def redrafted(self, source: Source, text: SourceText, verdicts: Verdicts, like: Draft) -> Draft:
+        """Another reading of the source, with these verdicts made on it, and the chain and data of `like`."""
+        from handover_tui.compare.continuation import continued
+        from handover_tui.review.edits import redact
+        from handover_tui.review.replay import replay, with_fields, without_settled
 
-
-def _also_as_edited(
-    verdicts: Verdicts, source: SourceText, draft: Draft, items: list[Item], seen: set[int]
-) -> Verdicts:
-    splices = source.all_splices(0, len(source.text), draft.review)
-    passages = note_passages(spliced(source.text, 0, len(source.text), splices), "")
-    keys, ends = passage_keys(passages), [passage.end for passage in passages]
-    shifts, shift = [0], 0
-    for splice in splices:
-        shift += len(splice.text) - (splice.end - splice.start)
-        shifts.append(shift)
-    splice_ends = [splice.end for splice in splices]
-
-    def moved(position: int) -> list[int]:
-        """The passages of the edited note that stand where this one stood."""
-        old = source.passages[position]
-        start = old.start + shifts[bisect_right(splice_ends, old.start - 1)]
-        end = old.end + shifts[bisect_right(splice_ends, old.end)]
-        return [
-            at for at in range(bisect_right(ends, start), bisect_right(ends, end - 1) + 1) if at < len(ends)
-        ]
-
-    twins = []
-    for item in items:
-        positions = sorted({at for position in item.passages for at in moved(position)})
-        twin = _remembered(item, positions, keys, passages)
-        if positions and twin != _remembered(item, item.passages, source.keys, source.passages):
-            twins.append(twin)
-    dismissed = [at for at in draft.review.dismissed if at not in draft.review.deleted]
-    return verdicts.but(
-        known=list(dict.fromkeys([*verdicts.known, *keys])),
-        dismissed=list({*verdicts.dismissed, *(keys[at] for old in dismissed for at in moved(old))}),
-        items=[*verdicts.items, *twins],
-    )
-
-
-def lasting(verdicts: Verdicts) -> Verdicts:
-    """What is kept after sign-off. No secret stays, and revisions are the chain's by then."""
-    items = []
-    for each in verdicts.items:
-        item = each.entry or each.observation
-        if item and each.keys and not secrets_in(item):
-            items.append(each.but(entry=each.entry.but(supersedes=[])) if each.entry else each)
-
-    def clean(texts: dict[str, Any]) -> dict[str, Any]:
-        return {key: text for key, text in texts.items() if not find_secrets(str(text))}
-
-    return verdicts.but(
-        items=items,
-        words=clean(verdicts.words),
-        lines_added=clean(verdicts.lines_added),
-        fields=clean(verdicts.fields),
-        waivers=clean(verdicts.waivers),
-        comments={},
-        removed=[],
-    )
-
-
-def _value(draft: Draft, name: str) -> Any:
-    part, field = _FIELDS[name]
-    value = getattr(getattr(draft, part), field)
-    return value.to_json() if hasattr(value, "to_json") else value
-
-
-def _hash_of(draft: Draft, name: str) -> str:
-    # Whether the goal was confirmed counts only for as long as it is the same goal.
-    return short_hash(mask(str(_value(draft, "goal" if name.startswith("goal") else name))))
-
-
-def rebased(verdicts: Verdicts, read: Draft) -> Verdicts:
-    """For another judge's reading of the same source: a field that the person set is still theirs."""
-    return verdicts.but(
-        fields={name: (_hash_of(read, name), value) for name, (_, value) in verdicts.fields.items()}
-    )
-
-
-def with_fields(draft: Draft, read: Draft, verdicts: Verdicts) -> Draft:
-    """The reviewer's task and limits, where the source reads as it did and no option says otherwise."""
-    changed = draft
-    for name, (was, value) in verdicts.fields.items():
-        if name in _FIELDS and _hash_of(read, name) == was and _value(draft, name) == _value(read, name):
-            part, field = _FIELDS[name]
-            old = getattr(changed, part)
-            try:
-                changed = changed.but(**{part: type(old).model_validate({**dict(old), field: value})})
-            except ValidationError:
-                continue
-    return changed.but(review=changed.review.but(waivers=verdicts.waivers | changed.review.waivers))
-
-
-def replay(review: Review, verdicts: Verdicts) -> Edit:
-    """The edit that makes the remembered verdicts again, on the passages that are still there."""
-    changes = Changeset(review)
-    source = changes.source
-    place = {key: position for position, key in enumerate(source.keys)}
-
-    def positions(keys: Iterable[str]) -> list[int]:
-        return sorted(place[key] for key in keys if key in place)
-
-    # What an earlier hop holds is settled below, by the remembered items: an edit must not revise it again.
-    for key, item in review.items.items():
-        if is_inherited(item) and item.passages:
-            touched = (source.keys[at] for at in item.passages)
-            if any(each in verdicts.words or each in verdicts.deleted for each in touched):
-                changes.put(key, item.but(passages=[], in_note=False))
-    _replay_words(changes, verdicts, place)
-    dismissed = positions(verdicts.dismissed)
-    changes.set_dismissed(dismissed, True)
-    _drop(changes, dismissed)
-    _replay_items(changes, verdicts, place)
-    changes.set_facts(
-        comments={str(place[key]): text for key, text in verdicts.comments.items() if key in place}
-    )
-    return changes.edit("")
-
-
-def without_settled(review: Review, signed: Verdicts) -> Edit:
-    """The edit that takes the judge's marks off unchanged passages that were signed without one."""
-    keys = review.source_text.keys if review.source_text else []
-    plain = set(signed.known) - {key for item in signed.items for key in item.keys}
-    unseen, is_another_chain = set(signed.unseen), _is_another_chain(review, signed)
-    settled: dict[int, Item | None] = {}
-    for key, item in review.items.items():
-        own = {keys[position] for position in item.passages}
-        if not own or not own <= plain or item.by == "person" or is_inherited(item):
-            continue
-        # A doubt that nobody saw is still a doubt.
-        is_open = isinstance(item, DraftEntry) and item.is_unsure and not own.isdisjoint(unseen)
-        if not is_open and not (is_another_chain and _is_proposal(item)):
-            settled[key] = None
-    return Edit("", settled)
-
-
-def _is_another_chain(review: Review, verdicts: Verdicts) -> bool:
-    """Verdicts that were signed into one record do not settle a conflict with a different one."""
-    return bool(verdicts.record) and review.header.prior_record_hash != verdicts.record
-
-
-def _is_proposal(item: Item | None) -> bool:
-    return isinstance(item, DraftEntry) and item.is_unsorted and bool(item.supersedes)
-
-
-def _replay_words(changes: Changeset, verdicts: Verdicts, place: dict[str, int]) -> None:
-    source = changes.source
-    for key, raw in verdicts.words.items():
-        if key in place and place[key] in source.carried:
-            passage = source.passages[place[key]]
-            changes.rewrite(passage.start, passage.end, raw)
-            changes.log("redacted" if REDACTED in raw else "reworded", place[key])
-    for key, lines in verdicts.lines_added.items():
-        if key in place and place[key] in source.carried:
-            end = source.passages[place[key]].end
-            added = lines.strip("\n")
-            line_end = source.text.find("\n", end) + 1
-            # A note that was written back has them already.
-            if added not in source.text[end : end + len(added) + 400]:
-                at = line_end or len(source.text)
-                changes.splice(at, at, f"{added}\n" if line_end else f"\n{added}")
-    if deleted := sorted(place[key] for key in verdicts.deleted if key in place):
-        changes.delete_passages(deleted)
-        for paragraph in source.paragraphs(deleted):
-            changes.log("deleted", paragraph[0])
-
-
-def _drop(changes: Changeset, positions: Sequence[int]) -> None:
-    """Take the passages away from whatever the judge made of them."""
-    for key in changes.keys_at(positions):
-        if not is_inherited(changes.current(key)):
-            changes.detach(key, positions)
-
-
-def _replay_items(changes: Changeset, verdicts: Verdicts, place: dict[str, int]) -> None:
-    review, source = changes.review, changes.source
-    removed = set(verdicts.removed)
-    loose = {
-        item.text: key for key, item in review.items.items() if not item.passages and not is_section(item)
-    }
-    for text, key in loose.items():
-        if short_hash(text) in removed and not is_inherited(review.items[key]):
-            changes.put(key, None)
-    entries = {key: item for key, item in review.items.items() if isinstance(item, DraftEntry)}
-    inherited = {entry.text: key for key, entry in entries.items() if is_inherited(entry) and entry.active}
-    by_id = {entry.id: key for key, entry in entries.items()}
-    proposals: dict[str | None, list[int]] = {}
-    for key, entry in entries.items():
-        if _is_proposal(entry) and not entry.passages:
-            proposals.setdefault(entry.supersedes[0], []).append(key)
-    taken: set[int] = set()
-    is_another_chain = _is_another_chain(review, verdicts)
-    for each in verdicts.items:
-        item = each.entry or each.observation
-        if item is None or not all(key in place for key in (*each.keys, *each.context.split())):
-            continue
-        positions = sorted(place[key] for key in each.keys)
-        if not taken.isdisjoint(positions):
-            continue
-        taken.update(positions)
-        if is_another_chain and any(_is_proposal(changes.current(key)) for key in changes.keys_at(positions)):
-            continue
-        _drop(changes, positions)
-        item = _placed(item, positions, source)
-        links = [
-            by_id[old]
-            for old in getattr(item, "supersedes", ())
-            if is_inherited(entries.get(by_id.get(old, -1)))
-        ]
-        if isinstance(item, DraftEntry) and not links and item.text in inherited:
-            key = inherited[item.text]
-            changes.put(key, entries[key].but(passages=positions, in_note=item.in_note, note=item.note))
-            for proposal in proposals.get(entries[key].id, ()):  # Its own words are there, unchanged.
-                changes.put(proposal, None)
-            continue
-        if not positions and item.text in loose and not is_inherited(review.items[loose[item.text]]):
-            changes.put(loose[item.text], None)
-        if isinstance(item, DraftEntry):
-            item = item.but(supersedes=[entries[key].id for key in links])
-            for key in links if item.kind else ():
-                changes.put(key, entries[key].but(status="superseded"))
-        changes.add(item, keep_id=True)
-
-
-def _placed(item: Item, positions: list[int], source: SourceText) -> Item:
-    """The item at its passages' present place."""
-    if not positions or source.genre != "note":
-        return item.but(passages=positions)
-    first, last = source.passages[positions[0]], source.passages[positions[-1]]
-    ref = ref_to(first.ref.rpartition(":")[0], first.lines[0], last.lines[1])
-    if isinstance(item, DraftObservation):
-        return item.but(passages=positions, source_ref=ref)
-    return item.but(passages=positions, source=item.source.but(ref=ref))
+        draft = with_fields(source.draft, source.draft, verdicts)
+        log = draft.review.but(transforms=like.review.transforms, changes=like.review.changes)
+        draft = draft.but(gaussian=like.gaussian, cell=like.cell, blocks=like.blocks, review=log)
+        if prior := self._handoff.chain.prior_of(like):
+            draft = continued(draft, prior, verbatim=False)
+        else:
+            draft = draft.but(task=draft.task.but(hop_index=like.task.hop_index))
+        review = Review(draft, "", text)
+        review.apply(replay(review, verdicts))
+        if self.earlier and not log.judge:  # A model is asked so that it looks at all of it.
+            review.apply(without_settled(review, self.earlier))
+        # What the reviewer redacted by hand has no shape to be found by, and may stand in a new item.
+        words = "\n".join([like.task.goal, *(item.text for item in like.items)])
+        gone = [secret for secret in self._handoff.review.ever_hidden if secret.value not in words]
+        with contextlib.suppress(HandoverError):
+            review.apply(redact(review, gone))
+        return review.draft

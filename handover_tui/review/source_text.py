@@ -29,6 +29,9 @@ _MOST_COMPARED = 1500
 class SourceText:
     """A source's passages, and the part of it that is carried whole: a note, or a log's summary."""
 
+    SAME_WORK = 0.25
+    """The share of its passages from which a source counts as a later version of another."""
+
     def __init__(self, source: Source) -> None:
         self.genre, self.passages = source.kind, source.passages
         self._readings = {source.draft.review.judge: source}
@@ -76,6 +79,12 @@ class SourceText:
     def keys(self) -> list[str]:
         """What each passage is remembered by."""
         return passage_keys(self.passages)
+
+    def share_in(self, known: Collection[str]) -> float:
+        """How much it shares with the passages that have these keys, by the smaller of the two."""
+        known = set(known)
+        worded = [key for key, each in zip(self.keys, self.passages, strict=True) if each.form != "heading"]
+        return sum(key in known for key in worded) / max(1, min(len(worded), len(known)))
 
     @cached_property
     def digest(self) -> str:

@@ -326,3 +326,12 @@ def test_a_remembered_rule_does_not_hide_its_conflict_with_another_record():
     sign(note_handoff())
     run("write", save("d.json", draft(entry("c1", "Always push to main."))), "--out", "other.json")
     assert "1 entry is unsorted" in messages(note_handoff(prior="other.json"), "red")
+
+
+def test_a_goal_that_was_typed_for_one_note_is_not_given_to_the_next_task_in_that_file():
+    first = note_handoff("## Next steps\n- Copy the logs.\n")
+    first.review.apply(edits.set_task(first.review, edits.task_values(first.review) | {"goal": "Move logs"}))
+    sign(first)
+    assert handoff_for("HANDOFF.md").review.header.task.goal == "Move logs"
+    task = note_handoff("## Next steps\n- Paint the shed.\n").review.header.task
+    assert (task.goal == "Move logs", task.hop_index) == (False, 0)
