@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice, product, takewhile, zip_longest
+from itertools import islice, takewhile, zip_longest
 from typing import NamedTuple
 from urllib.parse import quote
 
-from handover_tui.judge.offline.shortening import count_words, must_stay, opening, qualified
+from handover_tui.judge.offline.shortening import by_sentences, count_words, must_stay, opening, qualified
 from handover_tui.judge.offline.terms import plain, terms
 from handover_tui.outputs.note_items import CUT, NOW, Heading, NoteItem, note_items
 from handover_tui.record import writer
@@ -373,7 +373,7 @@ class _CaseSpender(_Spender):
         self._add_each([item for item in wanted[Heading.OPEN] if item.blocking][:3])
         self._warnings()
         self._add_each(item for each in self.note.items.values() for item in each if item.pinned)
-        self._summary()
+        self._core()
         self._mark_covered()
         self._add_new([*wanted[Heading.STATE][:2], *wanted[Heading.STATUS][:1]])
         for heading in (
@@ -414,24 +414,40 @@ class _CaseSpender(_Spender):
             return []
         return [request, goal.full.removesuffix(NOW + request)]
 
-    def _summary(self) -> None:
-        """It is carried only if that leaves room for the key ids, the latest change and the latest error."""
-        for summary in self.wanted[Heading.SUMMARY][:1]:
-            if any(summary.full in step.full for step in self.wanted[Heading.NEXT][:1]):
-                self._add_each(self.wanted[Heading.NEXT][:1])
+    def _core(self) -> None:
+        """The key ids, the latest change and the latest dead end, with the summary if all of it fits."""
+        wanted = self.wanted
+        summary = {item: item.full for item in wanted[Heading.SUMMARY][:1]}
+        known = set(terms(" ".join(summary.values())))
+        # Where room is short, the goal is shortened, and beside the summary one half of it will do.
+        goals: list[dict[NoteItem, str]] = [{}]
+        halves: list[dict[NoteItem, str]] = []
+        for goal in self.note.items[Heading.GOAL]:
+            if goal in self.shown and (parts := self._halves(goal)):
+                request, problem = parts
+                goals.append({goal: by_sentences(problem) + NOW + request})
+                halves.append({goal: max(parts, key=lambda half: len(known.intersection(terms(half))))})
+        tried, step = wanted[Heading.TRIED], wanted[Heading.NEXT][:1]
+        needed = [
+            *wanted[Heading.STATE][:2],
+            *wanted[Heading.STATUS][:1],
+            *(item for item in tried[:1] if item.is_call),
+        ]
+        omitted = [
+            item
+            for item in tried
+            if _share_known(item, known) < 0.5 and count_words(item.short) < _NEXT_WORDS
+        ]
+        plans: list[tuple[dict[NoteItem, str], list[NoteItem]]]
+        plans = [({}, [*needed, *step, *omitted[:1]]), ({}, [*needed, *omitted[:1]])]
+        # A summary that only asks for something stands under Next.
+        if summary and not any(text in item.full for text in summary.values() for item in step):
+            plans[:0] = [(summary, [*needed, *omitted[:1]]), (summary, needed)]
+        for lines, items in plans:
+            if any(
+                self._add_together({**form, **lines}, items) for form in (goals + halves if lines else goals)
+            ):
                 return
-            known = set(terms(summary.full))
-            # The summary tells both halves of the goal, so one of them may give way to what it omits.
-            goals: list[dict[NoteItem, str]] = [{}]
-            for goal in self.note.items[Heading.GOAL]:
-                halves = sorted(self._halves(goal), key=lambda half: -len(known.intersection(terms(half))))
-                goals += [{goal: half} for half in halves[:1] if goal in self.shown]
-            needed = [*self.wanted[Heading.STATE][:2], *self.wanted[Heading.STATUS][:1]]
-            needed += [item for item in self.wanted[Heading.TRIED][:1] if item.is_call]
-            omitted = [item for item in self.wanted[Heading.TRIED] if _share_known(item, known) < 0.5]
-            for items, goal_form in product([[*needed, *omitted[:1]], needed], goals):
-                if self._add_together({**goal_form, summary: summary.full}, items):
-                    return
 
     def _add_together(self, lines: dict[NoteItem, str], items: list[NoteItem]) -> bool:
         """Show the lines and what they leave out of the items, or else change nothing."""

@@ -21,7 +21,7 @@ from handover_tui.outputs.note_formats import FORMATS, NO_ADMIN, NoteFormat
 from handover_tui.sources import SeveralConversationsError, Source, load
 from handover_tui.system.config import Config
 from handover_tui.system.errors import HandoverError
-from handover_tui.system.files import STDIN, is_same_file
+from handover_tui.system.files import STDIN
 from handover_tui.text.display import counted
 
 
@@ -106,7 +106,7 @@ def command(
 def _batch(
     folder: Path, out: Path | None, writer: _Writer, format_name: str | None, pick: str | None
 ) -> None:
-    if out is None or out == STDIN or out.is_file() or is_same_file(out, folder):
+    if out is None or out == STDIN or out.is_file() or out.resolve() == folder.resolve():
         raise HandoverError(f"{folder} is a folder: name another folder for its notes with --out")
     try:
         files = sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith("."))

@@ -319,7 +319,8 @@ class _Builder:
             "a tool result contradicts it",
             blocking=True,
         )
-        self.warnings.append("the tool results contradict the bot")
+        if result.outcome != "unknown":  # That has a warning of its own.
+            self.warnings.append("the tool results contradict the bot")
 
     def _summary(self) -> None:
         if self.transfer_at is None or not self.transfer.summary:
@@ -377,9 +378,8 @@ class _Builder:
                 )
 
     def _promises(self) -> None:
-        quotes = self._quotes("promise")
-        firm = _in_turn_order([quote for quote in quotes if quote.verdict.blocking])
-        for quote in [*firm, *(quote for quote in quotes if not quote.verdict.blocking)]:
+        start = len(self.items)
+        for quote in sorted(self._quotes("promise"), key=lambda quote: not quote.verdict.blocking):
             if speaker_of(quote.passage) != "Agent":  # The customer heard no such promise.
                 self._add(Heading.SAID, quote.attributed, quote.at)
             elif not quote.verdict.holds:
@@ -388,6 +388,13 @@ class _Builder:
                 self._flag(f'The customer was told "{quote.text}"', result, quote.at)
             else:
                 self._promise(quote.text, quote.at, quote.verdict.blocking)
+        # Those that always appear need no rank, and read best as they were said.
+        self.items[start:] = sorted(
+            self.items[start:],
+            key=lambda item: (
+                item.passages if isinstance(item, DraftEntry) and item.is_promise else [len(self.passages)]
+            ),
+        )
 
     def _promise(self, text: str, at: int, firm: bool) -> None:
         room = _ASSURED_WORDS if self.promised_words and not firm else _PROMISED_WORDS

@@ -10,12 +10,13 @@ from handover_tui.judge.offline.support.calls import (
     call_text,
     failure_in,
     name_words,
+    other_value,
     strange_state,
     unfinished_in,
     values_of,
 )
 from handover_tui.sources.items import clipped
-from handover_tui.sources.readers.base import embedded, gist, identifier, table, tables
+from handover_tui.sources.readers.base import embedded, gist, identifier, string, table, tables
 from handover_tui.sources.turns import Turn
 from handover_tui.text.passages import Outcome
 from handover_tui.text.secrets import REDACTED
@@ -27,7 +28,7 @@ PERSON_KEY = re.compile(r"(?i)user|customer|account|member|client")
 SIDE_KEY = re.compile(r"(?i)payment|card|zip|postal|item|product|phone|plan|device")
 _TOKEN = re.compile(r"#?\w[\w-]{0,60}+(?:[.+][\w-]{1,60}+){0,4}+(?:@[\w.-]{1,60}\w)?")
 _NOT_AN_ID = re.compile(
-    r"\d{1,5}|\d{4}-\d\d-\d\d|\d+(?:[.-]\d{1,3})?-?[A-Za-z]{0,8}|\d{3}-\d{4}|[a-z]+-\d{1,3}"
+    r"\d{1,5}|\d{4}-\d\d-\d\d|\d+(?:[.-]\d{1,3})?-?[A-Za-z]{0,8}|\d{3}-\d{4}|[a-z]+-\d{1,3}|\d\d?[a-z]{2}-\d\d?[a-z]{2}"
 )
 _OUTCOME_KEY = re.compile(r"(?i)refund|difference|charged|credited")
 _NO_SETTING = re.compile(r"(?i)name|reason|birth|type|summary|description|note|comment|payment|card")
@@ -44,7 +45,7 @@ _REGULAR = frozenset(
     "activate add adjust approve assign block book change charge close connect create credit deactivate "
     "delete disable disconnect downgrade email enable exchange expedite extend file grant issue lock move "
     "open order pause place process raise reactivate rebook reboot refund register reissue remove "
-    "renew replace report request reschedule restart restore resume return reverse revoke schedule "
+    "renew replace report request reserve reschedule restart restore resume return reverse revoke schedule "
     "start suspend switch toggle unblock unlock update upgrade void waive".split()
 )
 _ACRONYMS = frozenset(("api", "id", "mfa", "mms", "otp", "pin", "sim", "sms", "sso", "vpn"))
@@ -191,9 +192,18 @@ def attempt(result: Result) -> str:
 
 
 def unknown_outcome(result: Result) -> str:
-    turn = result.turn
-    state = strange_state(turn.text, gist(turn.arguments), turn.tool) if turn.kind == "result" else ""
-    return tagged(f"{attempt(result)}: outcome unknown" + (f" ({state})" if state else ""), turn.tool)
+    """With whatever the answer did say."""
+    turn, said = result.turn, ""
+    if turn.kind == "result":
+        call = call_text(turn.tool, gist(turn.arguments))
+        messages = (value for key, value in values_of(turn.text) if not key or key in _MESSAGE_KEYS)
+        said = (
+            strange_state(turn.text, call, turn.tool)
+            or other_value(turn.text, call)
+            or string(next(messages, ""))
+        )
+    aside = f" ({clipped(said, 100).rstrip('.')})" if said else ""
+    return tagged(f"{attempt(result)}: outcome unknown{aside}", turn.tool)
 
 
 def failures(results: Sequence[Result]) -> list[Fact]:

@@ -30,7 +30,7 @@ def without_secrets(turns: list[Turn]) -> tuple[list[Turn], list[Secret]]:
     """The turns without PINs, passwords and codes, wherever they are repeated; and those secrets."""
     answered = dict(_answers(turns))
     secrets = [secret for turn in turns for secret in find_secrets(turn.text[:_LONGEST_TURN])]
-    # An ordinary word or a short number may mean something else in another turn.
+    # An ordinary word or a short number may mean something else in another message.
     values = [value for found in answered.values() for value in found]
     secrets += [Secret("answer", value) for value in values if len(value) > 3 and not value.isalpha()]
     given = [value for turn in turns for key, value in turn.arguments.items() if _names_secret(key)]
@@ -41,7 +41,7 @@ def without_secrets(turns: list[Turn]) -> tuple[list[Turn], list[Secret]]:
     ]
     if not (secrets or answered or given):
         return turns, []
-    replacer, known = redactor(secrets), {secret.value for secret in secrets}
+    replacer, known = redactor(secrets), {*values, *(secret.value for secret in secrets)}
 
     def cleared(value: Any, key: str = "", depth: int = 0) -> Any:
         if type(value) is dict and depth < 8:
@@ -55,7 +55,7 @@ def without_secrets(turns: list[Turn]) -> tuple[list[Turn], list[Secret]]:
     result = []
     for index, turn in enumerate(turns):
         arguments, text = cleared(dict(turn.arguments)), turn.text
-        for value in answered.get(index, ()):
+        for value in values[:50] if turn.kind == "result" else answered.get(index, ()):
             text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", REDACTED, text)
         text = (
             gist(arguments) if turn.kind == "call" and arguments != turn.arguments else replacer.replace(text)

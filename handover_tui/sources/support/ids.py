@@ -121,7 +121,7 @@ def _spoken_ids(messages: list[Turn], known: set[str]) -> list[Id]:
             elif turn.speaker == "human" or (names and (not known or names[-1].lower() in _ISSUED)):
                 named.setdefault(token, Id("".join(names[-1:]), token, turn.ref))
         if turn.speaker == "agent":
-            asked_for = _NAMED_AS.findall(text)[-1:] or asked_for
+            asked_for = _NAMED_AS.findall(text)[-1:] or ([] if "?" in text else asked_for)
     return [*list(named.values())[:4], *contacts.values()]
 
 

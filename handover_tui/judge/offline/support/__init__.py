@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import cast
 
 from handover_tui.judge.offline.cues import is_question, own_cue
+from handover_tui.judge.offline.negation import NEGATION
 from handover_tui.judge.offline.shortening import count_words, must_stay
 from handover_tui.judge.offline.support import answers, cues, wants
 from handover_tui.judge.offline.support.calls import is_transfer, name_words, reports_action
@@ -14,6 +15,8 @@ from handover_tui.judge.offline.terms import terms
 from handover_tui.judge.protocol import Label, Verdict
 from handover_tui.text.passages import Passage
 
+_SHORT_CHAT = 300
+"""In a chat of fewer words, no turn is too old to quote."""
 _CODE_MARK = re.compile(r"[\n={};]|\w\(")
 
 
@@ -58,6 +61,7 @@ def label(passages: Sequence[Passage], own_cues: Mapping[str, list[str]]) -> lis
         wants.mark_summary(chat)
         _mark_reports(chat)
         _mark_remarks(chat, {said.turn for said in goal})
+        _mark_short_answers(chat)
     else:
         _mark_unread(chat)
     return [chat.found.get(at, Verdict()) for at in range(len(passages))]
@@ -90,7 +94,7 @@ def _is_customers_fact(chat: Chat, said: Said, is_opening: bool) -> bool:
         wants.gives_details(chat, said) and not said.figures
     ):
         return False
-    if cues.REQUEST(said.text) or is_question(said.text):  # An early one was a step on the way.
+    if cues.REQUEST(said.text) or said.is_question:  # An early one was a step on the way.
         return (is_opening or said.turn >= chat.customer[-1].turn - 2) and not wants.is_met(chat, said)
     return not said.text.endswith(":")
 
@@ -103,7 +107,7 @@ def _is_agents_finding(chat: Chat, said: Said) -> bool:
         if is_open or cues.ADVISES(text):
             return True
     if (
-        len(said.terms) < 2
+        len(said.terms) < (1 if NEGATION.search(text) else 2)
         or said.length < 4
         or said.passage.listed
         or is_question(text)
@@ -120,7 +124,8 @@ def _is_agents_finding(chat: Chat, said: Said) -> bool:
 def _mark_remarks(chat: Chat, opening: set[int]) -> None:
     """The other facts that should still hold: those of the opening, and those since the last change."""
     since = max((result.block for result in chat.done if result.tool), default=-1)
-    recent = set(list(chat.turns)[-(14 if len(chat.turns) <= 14 else 8) :])
+    is_short = sum(said.length for said in chat.customer + chat.agent) < _SHORT_CHAT
+    recent = set(chat.turns if is_short else list(chat.turns)[-8:])
     remarks = [
         *(
             said
@@ -131,7 +136,7 @@ def _mark_remarks(chat: Chat, opening: set[int]) -> None:
             said
             for said in chat.unmarked(chat.agent[-100:])
             if said.turn in recent
-            and (said.turn > since or cues.EXPLAINS(said.text))
+            and (said.turn > since or cues.EXPLAINS(said.text) or (is_short and said.figures))
             and _is_agents_finding(chat, said)
         ),
         *chat.private[-4:],
@@ -147,9 +152,46 @@ def _mark_remarks(chat: Chat, opening: set[int]) -> None:
 
     distinct = one_a_subject(sorted(remarks, key=lambda said: said.at), 0.75)
     kept = [said for said in distinct if said.within(known) < 0.8 and said.length < 40]
+    best = sorted(kept, key=weight, reverse=True)[:8]
     chat.mark(
-        "artefact", sorted(kept, key=weight, reverse=True)[:8], "it may matter to whoever takes over", 0.7
+        "artefact",
+        [_with_referent(chat, said, best) for said in best],
+        "it may matter to whoever takes over",
+        0.7,
     )
+
+
+def _with_referent(chat: Chat, said: Said, quoted: list[Said]) -> Said:
+    """A remark that starts with "That" or "They" takes along the sentence before, unless it is quoted."""
+    if not cues.POINTS_BACK(said.text.partition(" ")[0]):
+        return said
+    before = chat.previous(said) or next(reversed(chat.prompt(said)), None)
+    is_near = before and before.at == said.at - 1 and before.length < 16
+    return (
+        said.after(before)
+        if before and is_near and before not in quoted and before.at not in chat.found
+        else said
+    )
+
+
+def _mark_short_answers(chat: Chat) -> None:
+    """What the customer has been asked already, so that nobody asks again."""
+    found = []
+    for said in chat.unmarked(chat.customer[-40:]):
+        asked = chat.prompt(said)[-1:]
+        if not asked or said.at != asked[0].at + 1 or said.length > 6 or not is_question(asked[0].text):
+            continue
+        question = asked[0]
+        routine = (
+            cues.ASKS_IDENTITY,
+            cues.SECRET_NAME,
+            cues.ANYTHING_ELSE,
+            cues.ASKS_CONSENT,
+            cues.HANDS_OVER,
+        )
+        if question.length < 16 and question.terms and not any(cue(question.text) for cue in routine):
+            found.append(said.after(question))
+    chat.mark("artefact", found[::-1][:4], "the customer's answer", 0.6)
 
 
 def _mark_unread(chat: Chat) -> None:

@@ -54,7 +54,9 @@ def _is_firm(said: Said, acted: bool) -> bool:
             return True
         if cues.MONEY_DUE(text) and not reports_action(text) and (acted or cues.FUTURE(text)):
             return True
-    if cues.TIME_SPAN(text) and (cues.FUTURE(text) or cues.ASSURANCE(text) or _is_bare_time(said)):
+    if cues.TIME_SPAN(text) and (
+        cues.FUTURE(text) or cues.ASSURANCE(text) or (acted and cues.MONEY_OWED(text))
+    ):
         return True
     return bool(cues.APPOINTMENT(text))
 
@@ -143,6 +145,13 @@ def _restates(said: Said, later: Said) -> bool:
     return said.repeats(later) or (bool(sums) and not cues.TIME_SPAN(said.text))
 
 
+def _rank(promise: Said) -> int:
+    """Sums owed, then times, then prices."""
+    if MONEY.search(promise.text):
+        return 0 if cues.MONEY_OWED(promise.text) else 2
+    return 1
+
+
 def _mark_promises(chat: Chat, promises: dict[Said, bool]) -> None:
     kept: list[Said] = []
     for said in reversed(list(promises)[-MOST_WEIGHED:]):
@@ -152,7 +161,9 @@ def _mark_promises(chat: Chat, promises: dict[Said, bool]) -> None:
             chat.set_aside([said], "a later promise says the same")
         else:
             kept.append(said)
-    firm = sorted((said for said in kept if promises[said]), key=lambda said: not MONEY.search(said.text))
+    if any(MONEY.search(said.text) and not cues.RATE(said.text) for said in kept):
+        chat.set_aside([said for said in kept if cues.RATE(said.text)], "a rate, whose total was told too")
+    firm = sorted((said for said in kept if promises[said]), key=_rank)
     chat.mark(
         "promise",
         [_with_question(chat, said) for said in firm],
@@ -273,7 +284,8 @@ def mark_refusals(chat: Chat) -> None:
     chat.set_aside([said for said in refusals if _is_overcome(chat, said)], "it was overcome later")
     chat.set_aside([said for said in refusals if _repeats_error(chat, said)], "it repeats a tool's error")
     distinct = one_a_subject([leading(said) for said in chat.unmarked(refusals)])
-    distinct.sort(key=lambda said: len(said.terms) < 2)
+    # One that says too little, or that would crowd out two others, comes after those.
+    distinct.sort(key=lambda said: not len(said.terms) > 1 or said.length > 26)
     chat.mark("rejected_option", [_with_subject(chat, said) for said in distinct], "a refusal")
     chat.set_aside(refusals, "another refusal says the same")
     doubts = [
@@ -290,7 +302,13 @@ def _attempt(chat: Chat, said: Said) -> Said | None:
     prompt = [each for each in chat.prompt(said) if each.terms and not cues.COURTESY(each.text)]
     if cues.WRONG_ANSWER(said.whole):
         return said.after(next(iter(prompt), None))
-    if not cues.STILL_BROKEN(said.text) or said.length > 35 or is_question(said.text):
+    broken = cues.STILL_BROKEN.search(said.text)
+    if (
+        not broken
+        or cues.CONDITIONAL(said.text[: broken.start()])
+        or said.length > 35
+        or is_question(said.text)
+    ):
         return None
     if said.length > 9 or (
         cues.NAMES_STEP(said.text) and len(said.terms) > 1 and not cues.DID_THAT(said.text)

@@ -100,20 +100,7 @@ def failure_in(answer: str, call: str) -> str:
 
 def _is_about_call(flag: str, call: str) -> bool:
     """`refunded: false` answers a refund, and `shipped: false` does not."""
-    general = (
-        "success",
-        "successful",
-        "succeeded",
-        "ok",
-        "accepted",
-        "approved",
-        "confirmed",
-        "completed",
-        "done",
-        "result",
-        "status",
-    )
-    return flag.rpartition(" ")[2] in general or not set(terms(flag)).isdisjoint(
+    return flag.rpartition(" ")[2] in cues.ANY_VERDICT or not set(terms(flag)).isdisjoint(
         terms(call.partition("\n")[0])
     )
 
@@ -171,6 +158,19 @@ def _shows_record(answer: str, call: str) -> bool:
     return any(_NEW_ID.fullmatch(key) and (value not in call or len(values) > 1) for key, value in values)
 
 
+def other_value(answer: str, call: str) -> str:
+    """Where the record that came back holds something other than what the call was to set."""
+    asked = dict(values_of(call.partition("\n")[2]))
+    for key, value in values_of(answer):
+        wanted = asked.get(key)
+        # Services respell dates, times and sums, so only words are compared.
+        if key and type(value) is str and type(wanted) is str and not re.search(r"\d", value):
+            differs = terms(value.replace("_", " ")) != terms(wanted.replace("_", " "))
+            if differs and len(value) < 60 and not cues.STATE_KEY(key):
+                return f"{key} is {value}"
+    return ""
+
+
 def _reported(reply: Sequence[Passage], tool: str, alone: bool) -> Outcome:
     """What the agent's next turn says about the call. With several calls, a sentence must name this one."""
     named = frozenset(terms(" ".join(name_words(tool))))
@@ -193,6 +193,8 @@ def _outcome(result: Passage, call: str, reply: Sequence[Passage], alone: bool) 
         return "failed" if _reported(reply, result.tool, alone) == "failed" else "unknown"
     if _says_done(result.text, result.tool):
         return "done"
+    if other_value(result.text, call):
+        return "unknown"
     recorded = _shows_record(result.text, call) or unfinished_in(result.text, result.tool)
     reported = _reported(reply, result.tool, alone and not recorded)
     if recorded and reported == "failed":

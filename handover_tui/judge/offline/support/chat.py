@@ -51,6 +51,13 @@ class Said:
         return self.passage.text
 
     @property
+    def is_question(self) -> bool:
+        """People often leave the question mark off."""
+        return is_question(self.text) or (
+            self.text[-1:] not in ".!:" and bool(cues.OPENS_QUESTION(self.text))
+        )
+
+    @property
     def turn(self) -> int:
         return self.passage.block
 
@@ -76,6 +83,7 @@ class Chat:
     def __init__(self, passages: Sequence[Passage]) -> None:
         self.passages = passages
         self.found = call_verdicts(passages)
+        self.unsettled = self._results("open_issue")
         self.done, self.failed = self._results("status"), self._results("error")
         self.steps = [each.block for each in passages if each.form == "call" and each.speaker == "human"]
         """The turns in which the customer ran a tool."""
@@ -207,7 +215,7 @@ def is_about_case(said: Said) -> bool:
     symptom = cues.SYMPTOM(text)
     if cues.PROCEDURE(said.whole):
         return size > 5 and bool(cues.ACTION(text) and cues.REQUEST(text))
-    if cues.ACTION(text) and cues.REQUEST(text):
+    if (cues.ACTION(text) and cues.REQUEST(text)) or (said.figures and cues.CORRECTS(said.whole)):
         return True
     if cues.WANTS_PERSON(text) and size < 6 and not symptom:
         return False
@@ -215,5 +223,5 @@ def is_about_case(said: Said) -> bool:
         return False
     if cues.FEELING(text) and not (said.figures or (symptom and size > 3)):
         return False
-    pointed = symptom or cues.ACTION(text) or is_question(text) or cues.CORRECTS(said.whole)
+    pointed = symptom or cues.ACTION(text) or said.is_question or cues.CORRECTS(said.whole)
     return size >= (1 if pointed else 2) and (said.length > 2 or (size > 1 and bool(pointed)))

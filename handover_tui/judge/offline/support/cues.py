@@ -52,15 +52,15 @@ SEARCH_TOOL = Phrases(r"search, find, look_?up, query, availab\w+, slots")
 FAILURE = Phrases(r"""
 ^(http )?[45]\d\d(?=:| (bad|un|not|conflict|too|internal|service|forb))\W*\w*, denied, declined, rejected, refused, fail(s|ed|ure)?, forbidden, unauthori[sz]ed, timed? ?out
 cannot, can't, can not, could not, couldn't, unable, un(successful|available), ineligible, insufficient, invalid, (?<!no )error, exception, aborted, bounced, undeliver\w+, sold out, out of stock, fully booked
-(not|\w+n't)( be| been)? (allowed|permitted|eligible|found|possible|available|enough|supported|working|successful|exist|match|sent|made|\w+ed)
+(not|\w+n't)( be| been)? (allowed|permitted|eligible|found|possible|available|enough|supported|working|successful|exist|match|sent|made|(?!guaranteed|required|needed|charged|affected)\w+ed)
 conflict(s|ing)?, exceed(s|ed), expired, too (late|many|early|large), must (provide|be), try (again|another), no (capacity|availability|connection|service|such|match\w*|\w+ (available|left|found))
 (?<!no )(approval|authori[sz]ation|verification) (is )?(required|needed), (requires?|needs?) (\w+ ){0,2}(approval|authori[sz]ation), already (been )?(shipped|dispatched|used|redeemed|departed)
 """)
 SUCCESS = Phrases(
-    r"success(ful(ly)?)?, succeeded, ^ok(ay)?\W*$, ^true$, done, complete[d]?, confirmed, approved, accepted, created, submitted, applied, sent, is now, (has|have) been \w+ed"
+    r"success(ful(ly)?)?, succeeded, ^ok(ay)?\W*$, ^true$, done, complete[d]?, confirmed, approved, accepted, created, submitted, applied, sent, added, issued, placed, updated, saved, is now, (has|have) been \w+ed"
 )
 UNFINISHED = Phrases(
-    r"requested, queued, processing, requires? \w+, awaiting, (in|under|pending) (review|progress|approval), initiated"
+    r"requested, request (received|logged), queued, processing, requires? \w+, awaiting, (in|under|pending) (review|progress|approval), initiated"
 )
 PENDING = Phrases(r"^pending$")
 FINDING = Phrases(r"^(is )?(available|eligible|found|valid|in stock)\W*$")
@@ -95,10 +95,10 @@ my (order|account|booking|refund|card|parcel|package|bill|claim|subscription|mon
 # The customer.
 REQUEST = Phrases(r"""
 i('d|'ll| would)( \w+ly| also| just)? (like|love|appreciate|prefer|rather), i('m| am| was)( \w+ly| just)? (looking|hoping|trying|calling|writing|wondering)
-(i|we)( \w+ly| also| just| still| only)? (want|need|wanted|expect|demand), (can|could|would|will|may) (you|i|we|someone|somebody), please, wanted to, my \w* ?goal
+(i|we)( \w+ly| also| just| still| only)? (want|need|wanted|expect|demand), (can|could|would|will|may) (you|i|we|someone|somebody), please, pls, plz, wanted to, my \w* ?goal
 is (there (a|any)|it possible), any chance, how (do|can) i, where('s| is| are), let's, i (have|'ve got) to, need (my|our|it|this), (it|that) needs (to be )?\w+
 ^(need|want|looking to|trying to), when (am|will|do|does|is|can), why (was|is|did|am|has|have|do|does)
-^(just |then |actually )?(cancel|refund|put|pause|send|give|change|move|return|exchange|book|add|remove|fix|stop|close|replace|upgrade|unlock|reset|delete) (?!(\w+ )?(is|are|was|has)\b)\w+
+^(just |then |actually )?(cancel|refund|put|hold|pause|send|give|change|move|return|exchange|book|add|remove|fix|stop|close|replace|upgrade|unlock|reset|delete) (?!(\w+ )?(is|are|was|has)\b)\w+
 """)
 SYMPTOM = Phrases(r"""
 (won't|doesn't|didn't|isn't|aren't|hasn't|haven't|wasn't|can't|cannot|unable to|(is|are|has|have|does|did|will) not) (?!remember|recall|know|sure|have (my|the))\w+, no (service|signal|connection|internet|\w+ing), nothing
@@ -123,13 +123,13 @@ summari[sz]e, let me know, if you need, what (else )?(should|can|do) (i|we) (do|
 """)
 WANTS_PERSON = Phrases(r"""
 (human|live|real|actual) (agent|person|rep\w*|being), ^(an? )?(human|agent|operator|representative|person)\W*( please| now)?\W*$, transfer me, (connect|put) me (to|with|through), escalate
-(speak|talk|chat)(ing)? (to|with) (an?|the|your|some\w+), (get|give) me (an?|some\w+|your) ?(human|person|agent|manager|supervisor|rep\w*), (want|need|have|like) an? (human|person|manager|supervisor)
+(speak|talk|chat)(ing)? (to|with) (an?|the|your|some\w+), get me some\w+, (get|give) me (an?|your) (human|person|agent|manager|supervisor|rep\w*), (want|need|have|like) an? (human|person|manager|supervisor)
 """)
 WITHDRAWS = Phrases(
     r"never ?mind, forget (it|that|about), changed my mind, on second thoughts?, scratch that, (don't|do not) (cancel|close|delete|bother), no longer (need|want) (you|to|the refund)"
 )
 CORRECTS = Phrases(
-    r"^(no\W+){2,}\w+, (it's|it is|i) (really|actually|meant), ^(\w+\W+)?(actually|wait), instead, i meant"
+    r"^(no\W+){2,}\w+, (it's|it is|i) (really|actually|meant), (is|was) actually, ^(\w+\W+)?(actually|wait), instead, i meant"
 )
 POINTS_BACK = Phrases(r"that, those, this(?! (morning|week|month|year|evening)), these, it, them, they")
 DECLINES = Phrases(r"""
@@ -162,7 +162,7 @@ non-?(refundable|changeable|transferable|returnable), excluded, prohibit(s|ed), 
 there (aren't|isn't|are not|is not) (any|a|enough), no .{1,40} (available|left), insufficient, (not|\w+n't)( have)? (enough|sufficient)
 (don't|do not) have (a |the |any )?(\w+.)?(way|ability|access|tools?|channel|option|authority|permission|capability)
 maximum (allow\w+|amount), (are|is) not .{1,40} i can, (has|have) expired, (was|were|been) (declined|denied|refused|unsuccessful), (attempt|payment|refund|it|that) (has )?failed
-(can|could) only, only able to, (is|are) (only (for|available|allowed|possible|valid|offered)|(limited|restricted|reserved) (to|for)), only (applies|apply|covers), only (an?|the|our) \w+( \w+)? can
+(can|could) only, only able to, (is|are) (only (for|available|allowed|possible|valid|offered)|(limited|restricted|reserved) (to|for)), only (applies|apply|covers|supports|accepts|works), the most (i|we), only (an?|the|our) \w+( \w+)? can
 (need|have|has) to (approve|authori[sz]e|go to an?), (requires?|needs?) (\w+('s)? ){0,2}(approval|authori[sz]ation|sign-off), (must|has to|had to) (be|have been) \w+ (at the time|within|before|in person|by an?)
 """)
 REPORTS_FAILURE = Phrases(r"""
@@ -185,7 +185,7 @@ REGRET = Phrases(
 )
 COURTESY = Phrases(r"""
 sorry (to hear|about|for|that|you|i couldn't), i'm (so |very )?sorry\W*$, i understand, hesitate, (not|\w+n't|no) (a )?(problem|worry|worries), bad news, thanks?( you)?, glad, happy to, (didn't|did not) (catch|understand|get that), i can help
-how (can|may) i, welcome, goodbye, apologi[sz]e, (one|a) moment, hold on, please hold, i'm .{0,30}assistant, of course, good (morning|afternoon|evening), enjoy
+how (can|may) i, welcome, goodbye, apologi[sz]e, (one|a) moment, hold on, please hold, i'm .{0,30}assistant, this is \w+ from, my name is, of course, good (morning|afternoon|evening), enjoy
 """)
 UNCERTAIN = Phrases(r"""
 (could not|couldn't|cannot|can't|unable to|not able to) (verify|confirm|determine|tell|see|say|guarantee|promise|make any (promises|guarantees)), (not|\w+n't) (sure|certain|clear)
@@ -196,8 +196,15 @@ IDENTITY_CHECK = Phrases(
 )
 INSTRUCTS = Phrases(r"""
 ^(\W*\w+:? )?(if|should you|in case|when you|would you|once you|after you|try|go to|tap|click|select|open|make sure|to (get|do|proceed|help|assist|confirm))
-(?<!t )let me, let's, please (?!note|allow|expect)\w+, (i|we)('ll| will)? need, you can, you('ll| will)? need to, to ensure, feel free, here('s| is| are), (i|we)('ll| will)( now)? (check|look|search|proceed|guide|review|verify)
+(?<!t )let me, let's, please (?!note|allow|expect)\w+, (i|we)('ll|'d| will)?( just)? need, ^this will help, you can, you('ll| will)? need to, to ensure, feel free, here('s| is| are), (i|we)('ll| will)( now)? (check|look|search|proceed|guide|review|verify)
 """)
+ANYTHING_ELSE = Phrases(r"anything else, how (can|may) i, what can i, else (can|may) i")
+ASKS_PROBLEM = Phrases(
+    r"what('s| is| was) (it|this|that) (about|regarding), what happened, what('s| is| seems to be) (the|your) (problem|issue)"
+)
+OPENS_QUESTION = Phrases(
+    r"^(what|when|where|why|how|who|which)('s)? (?!a |an |i )\w+, ^(is|are|can|could|do|does|will|would) (i|we|you|it|the|my|there|this|that)"
+)
 TROUBLESHOOTS = Phrases(r"try, please \w+, (could|can|have) you")
 CONDITIONAL = Phrases(r"""
 if, unless, should you, provided (that|you), as long as, subject to, pending, depending, in case, would, could, may(?! \d)(?<!\d may)(?<!of may), might, can, (once|when|after) .{0,30}(approve[ds]?|confirms?|agrees?|accepts?), upon (approval|confirmation), whether, hope(fully)?, try to, eligible for, estimated?
@@ -207,7 +214,7 @@ OPTIONS = Phrases(r"""
 option (\d|[a-d]|one|two), (two|three|four|few|following|these|your|some|available|\d) (\w+ )?(options|choices|alternatives), (options|choices|alternatives)( are)?:, alternatively, you (can|could) (either|choose)
 """)
 ASKS_CONSENT = Phrases(r"""
-(shall|should|may) (i|we) \w+, (would|do) you (still )?(like|want|wish) (me )?to (?!transfer|connect|speak|know|work|handle)\w+, please (review and )?confirm, reply \W?yes, (is|would) that (be )?(ok|okay|alright|acceptable|work), to confirm, interested\?
+(shall|should|may) (i|we) \w+, ^(?!wh).{0,200}(would|do) you (still )?(like|want|wish) (me )?to (?!transfer|connect|speak|know|work|handle)\w+, please (review and )?confirm, reply \W?yes, (is|would) that (be )?(ok|okay|alright|acceptable|work), to confirm, interested\?
 (does|would) that (work|help|suit), (how does|does) that sound, your confirmation, which (one |option )?(would|do) you, what would you prefer
 """)
 OFFERS = Phrases(r"""
@@ -236,7 +243,8 @@ TIME_SPAN = Phrases(r"""
 APPOINTMENT = Phrases(
     r"(technician|engineer|visit|appointment|call.?back|delivery|pick.?up|collection|installation) (is|has been) (scheduled|booked|set|due|confirmed) (for|on)"
 )
-DISCOUNT = Phrases(r"\d+ ?(%|percent) (off|discount)")
+RATE = Phrases(r"^(?!.*total).{0,40} per (?!your|our|the|policy)\w+(:| is) \W{0,2}\d+")
+DISCOUNT = Phrases(r"(you|your|i|we)\b.*\d+ ?(%|percent) (off|discount)")
 MONEY_OWED = Phrases(
     r"refund\w*, credit(?!.card)\w*, certificate, voucher, compensation, reimburs\w+, discount, waived?, coupon, reversed, back, payout"
 )
@@ -334,3 +342,10 @@ ASKS_IF_IT_SUITS = Phrases(
     r"^(does|would|will|is) (that|this) (work|suit|help|(be )?(ok|okay|alright|acceptable))"
 )
 DID_THAT = Phrases(r"(did|done|tried) (that|this|it)")
+ASKS_IDENTITY = Phrases(r"name, who am i, date of birth, number, id, e-?mail, zip, post ?code, reference")
+ANY_VERDICT = frozenset(
+    "success successful succeeded ok accepted approved confirmed completed done result status changed updated "
+    "modified applied saved created processed".split()
+)
+"""The flags that answer any call."""
+JUST_IN_CASE = Phrases(r"(if|as) (\w+ ){0,3}(required|needed|necessary)")

@@ -1,6 +1,5 @@
 """What a customer wants: the opening problem, the current request, and what is asked of the next person."""
 
-from handover_tui.judge.offline.cues import is_question
 from handover_tui.judge.offline.negation import NEGATION
 from handover_tui.judge.offline.support import cues
 from handover_tui.judge.offline.support.calls import action_terms, name_words, reports_action
@@ -34,10 +33,17 @@ def gives_details(chat: Chat, said: Said) -> bool:
     return any(cues.ASKS_DETAILS(each.text) for each in chat.prompt(said)[-2:])
 
 
+def _is_answered(chat: Chat, said: Said) -> bool:
+    return said.is_question and not said.figures and not cues.REQUEST(said.text) and is_met(chat, said)
+
+
 def _first_statement(chat: Chat, about: list[Said]) -> Said | None:
     stated = [
         said for said in about if (said.length > 5 or _merit(said) > 2) and not gives_details(chat, said)
     ]
+    # A question that got its answer on the way is not the problem.
+    while len(stated) > 1 and stated[1].turn > stated[0].turn and _is_answered(chat, stated[0]):
+        del stated[0]
     first = next(iter(stated or about), None)
     if first is None or not is_vague(first):
         return first
@@ -78,6 +84,12 @@ def mark_goal(chat: Chat) -> list[Said]:
         )
         if said not in chosen and (not chosen or (fits and adds)):
             chosen += needed
+    told = [
+        said
+        for said in about[:12]
+        if said.turn >= replied and any(cues.ASKS_PROBLEM(each.text) for each in chat.prompt(said))
+    ]
+    chosen += told[:1]
     chosen.sort(key=lambda said: said.at)
     chat.mark("goal", chosen, "the customer's opening problem")
     return chosen
@@ -86,6 +98,14 @@ def mark_goal(chat: Chat) -> list[Said]:
 def is_met(chat: Chat, said: Said) -> bool:
     """Whether a later call, or for want of calls the agent's word, carried the request out."""
     reply = chat.reply(said)
+    worked = {result.tool for result in chat.done if result.block > said.turn}
+    for result in chat.failed + chat.unsettled:
+        if (
+            result.block > said.turn
+            and result.tool not in worked
+            and said.terms.intersection(terms(" ".join(name_words(result.tool))))
+        ):
+            return False
     for result in chat.done:
         named = said.terms.intersection(terms(" ".join(name_words(result.tool))))
         at_once = reply and result.block < reply[0].turn and not cues.REFUSAL(reply[0].text)
@@ -101,9 +121,9 @@ def is_met(chat: Chat, said: Said) -> bool:
     if any(reports_action(each.text) and each.terms & said.terms for each in reply):
         return True
     # A mere question is met by an answer that the customer lets stand.
-    if cues.ACTION(said.text) or cues.SYMPTOM(said.text) or not is_question(said.text):
+    if cues.ACTION(said.text) or cues.SYMPTOM(said.text) or not said.is_question:
         return False
-    answered = any(len(each.terms) > 1 and not is_question(each.text) for each in reply)
+    answered = any(len(each.terms) > 1 and not each.is_question for each in reply)
     return answered and not any(cues.WRONG_ANSWER(each.whole) for each in chat.reply(reply[0]))
 
 
@@ -111,7 +131,7 @@ def _asks(said: Said, known: frozenset[str]) -> bool:
     text = said.text
     if text.endswith(":") or (cues.WANTS_PERSON(text) and not cues.ACTION(text)):
         return False
-    if said.passage.listed and said.passage.lead_in and not (cues.WISH(text) or is_question(text)):
+    if said.passage.listed and said.passage.lead_in and not (cues.WISH(text) or said.is_question):
         return False  # It completes its lead-in.
     if cues.ACCEPTS(said.whole) and said.start == 0 and not cues.ACTION(text):
         return False
@@ -119,7 +139,7 @@ def _asks(said: Said, known: frozenset[str]) -> bool:
         return len(said.terms) > 1 or bool(cues.ACTION(text))
     if cues.CORRECTS(said.whole):
         return bool(said.figures or said.terms & known or cues.ACTION(text))
-    return is_question(text) and len(said.terms) > 2
+    return said.is_question and len(said.terms) > 2
 
 
 def mark_requests(chat: Chat, goal: list[Said]) -> None:
@@ -145,11 +165,15 @@ def mark_requests(chat: Chat, goal: list[Said]) -> None:
 
     def merit(said: Said) -> float:
         likeness = 3 * said.within(handed) + min(len(said.terms & handed), 6) / 1.5
-        recency = 2 * (said.turn in last_turns) + 1.5 * (said.turn in last_turns[-1:])
-        doubt = said.points_back + 2 * bool(cues.ACCEPTS(said.whole)) + max(0, said.length - 20) / 5
+        recency = 2 * (said.turn in last_turns) + 3 * (said.turn in last_turns[-1:])
+        doubt = said.points_back + 2 * bool(cues.ACCEPTS(said.whole)) + max(0, said.length - 20) / 2.5
         return _merit(said) / 2 + likeness + recency - doubt
 
-    fresh = [said for said in chat.unmarked(later) if said.within(known) <= 0.65]
+    fresh = [
+        said
+        for said in chat.unmarked(later)
+        if said.within(known) <= 0.65 or (said.figures - known and cues.CORRECTS(said.whole))
+    ]
     wanted = [
         said
         for said in fresh
@@ -180,7 +204,7 @@ def _hands_over(chat: Chat, said: Said) -> bool:
     cue = cues.HANDS_OVER.search(said.text)
     if not cue or NEGATION.search(said.text[: cue.start()]):
         return False
-    if is_question(said.text) or cues.CONDITIONAL(said.text[: cue.start()]):
+    if said.is_question or cues.CONDITIONAL(said.text[: cue.start()]):
         return any(cues.ACCEPTS(each.whole) for each in chat.reply(said)[:1])
     return True
 
@@ -194,7 +218,7 @@ def mark_escalation(chat: Chat) -> None:
         chat.mark("escalation", (short or asks)[-1:], "the customer asked for a person")
     elif passes and not chat.summary:
         fullest = max(passes, key=lambda said: len(said.terms))
-        if is_question(fullest.text):
+        if fullest.is_question:
             fullest = chat.reply(fullest)[0].after(fullest)
         chat.mark("escalation", [fullest], "the agent handed the chat over")
 
@@ -208,6 +232,7 @@ def mark_summary(chat: Chat) -> None:
         for said in news
         if len(said.terms - cues.ABOUT_THE_CUSTOMER) > (3 if cues.BOILERPLATE(said.text) else 0)
     ]
+    news = [said for said in news if not cues.JUST_IN_CASE(said.text) or len(said.terms) > 6]
     steps = [said for said in news if cues.ORDERS(said.text)]
     if sum(said.length for said in chat.summary) <= _LONG_SUMMARY:
         chat.mark("next_action", steps[::-1], "the bot asks for it")
