@@ -166,6 +166,13 @@ def _note(text: str, request: Request) -> Source:
     return Source(request.name, "markdown", draft, request.path, text, passages=passages, verdicts=verdicts)
 
 
+def _sectioned_note(text: str, request: Request) -> Source | None:
+    """The commonest input, told before any log's reader is imported. Only aider's log opens like it."""
+    is_titled = text.startswith(("# ", "## ", "---\n")) and not text.startswith("# aider chat")
+    is_yaml = request.name.lower().endswith((".yaml", ".yml")) or _looks_like_yaml(text)
+    return _note(text, request) if is_titled and text.count("\n## ", 0, 10_000) > 4 and not is_yaml else None
+
+
 def _text_log(text: str, request: Request) -> Source | None:
     from handover_tui.sources.conversations import from_content
 
@@ -295,7 +302,7 @@ def _resembles_draft(fields: dict[str, Any]) -> bool:
 _Reading = Callable[[str, Request], Source | None]
 _AS_CONVERSATION: tuple[_Reading, ...] = (_bare_json, _fenced, _text_log, _json)
 _READINGS: dict[str | None, tuple[_Reading, ...]] = {
-    None: (_bare_json, _own_output, _fenced, _text_log, _unknown_table, _yaml, _note),
+    None: (_bare_json, _own_output, _fenced, _sectioned_note, _text_log, _unknown_table, _yaml, _note),
     "markdown": (_note,),
     "text": (_note,),
     "note": (_note,),
