@@ -14,7 +14,6 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from handover_tui.compare.audit import audit
@@ -74,11 +73,9 @@ def duplicates_work(folder: Path, count: int) -> Work:
 
 def audit_work(folder: Path, count: int) -> Work:
     texts = rules(count)
-    turns = [{"role": "user", "content": text} for text in texts]
-    (folder / "log.json").write_text(json.dumps(turns), "utf-8")
-    handoff, log = load(save_note(folder / "note.md", worn(texts))).draft, load(folder / "log.json")
-    # The reader keeps only so many of a log's rules; here all of them are owed.
-    log = replace(log, draft=load(save_note(folder / "all.md", texts)).draft)
+    turns = ({"type": "user", "sessionId": "s", "message": {"role": "user", "content": one}} for one in texts)
+    (folder / "log.jsonl").write_text("\n".join(map(json.dumps, turns)), "utf-8")
+    handoff, log = load(save_note(folder / "note.md", worn(texts))).draft, load(folder / "log.jsonl")
     return lambda: audit(handoff, log)
 
 

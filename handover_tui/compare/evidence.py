@@ -69,8 +69,7 @@ class Evidence:
         self._size = 0
         self._lengths = Counter[int]()
         self._is_cut = False
-        self.forgot = False
-        """Whether the earliest words of the agent and its tools were let go."""
+        self._forgot = False
         for item in log.draft.observations:
             if item.role in ("transcript", "revision"):  # The session's id and branch stand in no turn.
                 self._note_names(item.text, item.ref)
@@ -125,7 +124,7 @@ class Evidence:
         self._size += len(turn.text)
         while self._size > _KEPT_CHARACTERS:
             self._size -= len(self._others.popleft()[1].text)
-            self.forgot = True
+            self._forgot = True
 
     @cached_property
     def passages(self) -> list[Passage]:
@@ -137,11 +136,16 @@ class Evidence:
         return found
 
     @property
-    def gap(self) -> str:
+    def _gap(self) -> str:
         """Why something may have happened that the log does not show, if it may."""
         if self._log.starts_mid_session:
             return "the log starts in mid-session"
         return "part of the log could not be read" if self._log.unread else ""
+
+    @property
+    def unseen(self) -> str:
+        """Why `passages` may lack something that was said, if they may."""
+        return self._gap or ("only the end of the agent's words was kept" if self._forgot else "")
 
     def doubt(self, claim: WorkClaim) -> Doubt | None:
         """None if the log bears the claim out."""
@@ -149,7 +153,7 @@ class Evidence:
             return (
                 None
                 if self._was_said(claim.subject)
-                else self._absent("the human never wrote this", self.gap)
+                else self._absent("the human never wrote this", self._gap)
             )
         if claim.kind == "tests":
             return self._tests_doubt()
@@ -160,7 +164,7 @@ class Evidence:
             return Doubt(f"every edit of {claim.subject} failed", _quote(failed))
         if name in self._names or (claim.kind == "commit" and self._has_commit(name)):
             return None
-        gap = self.gap or ("the log's output is cut" if self._is_cut else "")
+        gap = self._gap or ("the log's output is cut" if self._is_cut else "")
         # Numbers that count up lie close together, so a gap may hide the right one. Hashes never do.
         if claim.kind != "file" and (claim.kind == "commit" or not gap) and (near := self._near_miss(name)):
             return Doubt(
@@ -196,7 +200,7 @@ class Evidence:
             tested = any("test" in command and turn.outcome == "done" for command, turn in self._commands)
             if tested or any(stated_outcome(text) == "pass" and _TESTS.search(text) for text in told):
                 return None
-            return self._absent("no test run is in the log", self.gap or self._without_results())
+            return self._absent("no test run is in the log", self._gap or self._without_results())
         if run.outcome == "failed":
             return Doubt("the last test run in the log failed", _quote(run))
         if run.unfinished:
@@ -222,7 +226,7 @@ class Evidence:
         # The human may have done it, or a script under another name.
         if wanted in self._typed or any(wanted in turn.text.lower() for _, turn in self._commands):
             return None
-        return self._absent(f"no call to {command} is in the log", self.gap or self._without_results())
+        return self._absent(f"no call to {command} is in the log", self._gap or self._without_results())
 
     def _without_results(self) -> str:
         return "" if self._lengths else "the log holds no tool results"

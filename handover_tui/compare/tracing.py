@@ -26,6 +26,10 @@ _LONG = 1_000
 _LABELS: dict[str, Label] = {label: label for label in (*get_args(Kind), *get_args(Role))}
 
 
+Written = Sequence[tuple[Passage, Item | None]]
+"""A handoff's passages, each with its item, if it has one."""
+
+
 class Trace(NamedTuple):
     fate: Fate
     why: str = ""
@@ -134,8 +138,8 @@ def _runs_on(passage: Passage, following: Passage) -> bool:
     return is_cut and passage.block == following.block
 
 
-def passages_of_draft(draft: Draft) -> list[tuple[Passage, Item | None]]:
-    """Every passage that the next reader gets, each with its item, if it has one."""
+def passages_of_draft(draft: Draft) -> Written:
+    """Every passage that the next reader gets."""
     found = _passages_of_note(draft)
     blocks: dict[object, int] = {}
     first = max((passage.block + 1 for passage, _ in found), default=0)
