@@ -132,11 +132,13 @@ def _span(quote: str, text: str) -> tuple[int, int] | None:
 
 
 def _with_second_opinion(passage: Passage, verdict: Verdict | None, offline: Verdict) -> Verdict:
-    """The user's cues outrank the model. A plain never or must that it passed over is left for a person."""
+    """The user's cues outrank the model, and what it passed over is not lost if the words alone show it."""
     if offline.by == "cues":
         return replace(offline, continues=None)
     if verdict is not None:
         return verdict
+    if passage.form == "result":  # Exit codes and error flags need no model, and must not go unreported.
+        return replace(offline, continues=None)
     is_rule = offline.label in RULE_KINDS and offline.blocking and offline.holds
     cue = classify(passage.text) if is_rule and offline.confidence >= LIKELY else None
     if cue and cue.hard:
