@@ -5,7 +5,7 @@ from itertools import groupby, takewhile
 from typing import Literal, NamedTuple
 
 from handover_tui.compare.findings import Finding, Problem, Quote, Severity
-from handover_tui.compare.tracing import OFFLINE, Trace, Written, in_full, label_of, trace
+from handover_tui.compare.tracing import OFFLINE, Trace, Written, difference, in_full, label_of, trace
 from handover_tui.judge.offline.terms import plain, terms
 from handover_tui.judge.protocol import Statement
 from handover_tui.record.draft import DraftEntry, DraftSource, Item
@@ -131,7 +131,9 @@ class Losses:
         # The human may have gone on to say what the handoff says.
         said = trace(list(revisions.values()), self._human, OFFLINE)
         for at, found in zip(revisions, said, strict=True):
-            if found.is_carried and plain(found.text) != plain(doubtful[at][0].entry.text):
+            earlier, handed_on = doubtful[at][0].entry.text, doubtful[at][1].text
+            says_the_same = found.is_carried and not difference(found.text, handed_on).is_altered
+            if says_the_same and difference(earlier, found.text).is_altered:
                 excused.add(at)
         return excused
 
