@@ -12,6 +12,7 @@ from typing import NamedTuple
 from handover_tui.app import HandoverApp
 from handover_tui.screens.demos import demo_screen
 from handover_tui.system.config import Config
+from handover_tui.themes import THEMES
 
 SIZE = (120, 32)
 
@@ -35,7 +36,10 @@ REVIEW = (
 )
 PICTURES = {
     "review.svg": ("coding", REVIEW),
-    "audit.svg": ("audit", [Step("R", "handover-tui demo audit")]),
+    "audit.svg": (
+        "audit",
+        [Step("R 0 slash r o u t i n g enter escape 4 home", "handover-tui demo audit")],
+    ),
     "chat.svg": ("support", [Step("5 j", "handover-tui demo support")]),
 }
 
@@ -51,11 +55,22 @@ async def frames(demo: str, steps: list[Step] | tuple[Step, ...]) -> list[str]:
                 await app.workers.wait_for_complete()
                 await pilot.pause()
             shots.append(app.export_screenshot(title=step.caption, simplify=True))
-    # Without the web fonts, the picture fetches nothing. Some viewers need telling to keep spaces.
-    return [
-        re.sub(r"\s*@font-face \{[^}]*\}", "", svg).replace("<svg ", '<svg xml:space="preserve" ', 1)
-        for svg in shots[1:]
-    ]
+    return [compact(svg, f"s{number}") for number, svg in enumerate(shots[1:])]
+
+
+def compact(svg: str, name: str) -> str:
+    """Without web fonts, so that it fetches nothing, and without what makes a frame large."""
+    svg = re.sub(r"\s*@font-face \{[^}]*\}", "", svg)
+    svg = re.sub(
+        r'(?s)<clipPath id="[^"]*-line-\d+">.*?</clipPath>\s*| clip-path="url\([^)]*-line-\d+\)"', "", svg
+    )
+    svg = re.sub(r"<text[^>]*>(?:&#160;|\s)*</text>", "", svg)
+    ground = THEMES[0].background
+    svg = re.sub(f'<rect fill="{ground}"[^>]*/>', "", svg).replace(' shape-rendering="crispEdges"', "")
+    svg = re.sub(r'<rect fill="#\w+" stroke=', f'<rect fill="{ground}" stroke=', svg, count=1)
+    # Some viewers need telling to keep spaces.
+    svg = svg.replace("<svg ", '<svg xml:space="preserve" shape-rendering="crispEdges" ', 1)
+    return re.sub(r"terminal-\d+", name, svg).replace("&#160;", "\u00a0")
 
 
 def animated(shots: list[str], seconds: list[float]) -> str:

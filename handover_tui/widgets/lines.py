@@ -176,11 +176,10 @@ class RowList(Lines, can_focus=True):
         width, height = self.size if self.wraps != "never" and self.is_attached else (0, 0)
         if width and (self.wraps == "always" or self.count < height):
             rows = [self._wrapped(index, width) for index in range(self.count)]
-            most = _MOST_LINES if self.wraps == "with_room" else max(map(len, rows), default=1)
-            while self.wraps == "with_room" and sum(min(most, len(row)) for row in rows) > height:
-                most -= 1
-            if most > 1:
-                self._lines = [(index, line) for index, row in enumerate(rows) for line in _cut(row, most)]
+            shares = list(map(len, rows)) if self.wraps == "always" else _shared(rows, height)
+            self._lines = [
+                (index, line) for index, row in enumerate(rows) for line in _cut(row, shares[index])
+            ]
         self.set_length(len(self._lines) or max(self.count, 1))
 
     @property
@@ -266,10 +265,23 @@ def _split(spans: Sequence[Span], cells: int) -> tuple[list[Span], list[Span]]:
     return [span for span in head if span[0]], [span for span in rest if span[0]]
 
 
+def _shared(rows: list[list[Row]], height: int) -> list[int]:
+    """How many lines each row gets: one, and then another by turns while there is room."""
+    shares, spare = [1] * len(rows), height - len(rows)
+    for _ in range(_MOST_LINES - 1):
+        for index, row in enumerate(rows):
+            if spare and len(row) > shares[index]:
+                shares[index] += 1
+                spare -= 1
+    return shares
+
+
 def _cut(lines: list[Row], most: int) -> list[Row]:
     if len(lines) <= most:
         return lines
-    return [*lines[: most - 1], Row([*lines[most - 1].left, ("…", "muted")])]
+    # The last line runs on, to be cut at the edge as it is drawn.
+    last = lines[most - 1]
+    return [*lines[: most - 1], last._replace(left=[*last.left, *lines[most].left[1:], (" …", "muted")])]
 
 
 class Paragraph(NamedTuple):

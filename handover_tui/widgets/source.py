@@ -31,7 +31,7 @@ _MOST_SENTENCES = 16
 _LONGEST_TOOL_TEXT = 240
 _ROWS_ALIGNED = 20
 _WIDEST_CELL = 22
-_NUMBER = re.compile(r"(\d+[.)])\s+(?:\[.\]\s+)?$")
+_MARKER = re.compile(r"(\d+[.)]|[-*+])\s+(?:\[.\]\s+)?$")
 _INLINE = re.compile(
     r"(?P<accent>`[^`\n]+`)|(?P<struck>~~[^~\n]+~~)|(?<=\])(?P<muted>\([^()\s]+\))|(?P<faint>│)"
 )
@@ -113,7 +113,7 @@ class SourcePane(Lines, can_focus=True):
     def _continues(self, position: int) -> bool:
         """Whether a passage is in the unit of the one before it."""
         document, passages = self.document, self.document.passages
-        if not 0 < position < len(passages) or passages[position].block != passages[position - 1].block:
+        if not 0 < position < len(passages) or _opens(passages[position], passages[position - 1]):
             return False
         far = position - _MOST_SENTENCES
         if far >= 0 and position % _MOST_SENTENCES == 0 and passages[far].block == passages[position].block:
@@ -414,11 +414,11 @@ class SourcePane(Lines, can_focus=True):
         if passage.quoted or passage.fenced or passage.form == "code":
             indent.append(("│ ", "faint"))
         marker = {"bullet": "• ", "number": "•  ", None: ""}[passage.listed]
-        if not opens:
+        typed = _MARKER.search(self.document.text[max(0, passage.start - 20) : passage.start])
+        if not (opens or (typed and above and _opens(passage, above))):
             return [*indent, (" " * len(marker), "")], [*indent, (" " * len(marker), "")]
-        before = self.document.text[max(0, passage.start - 20) : passage.start]
-        if passage.listed == "number" and (number := _NUMBER.search(before)):
-            marker = f"{number[1]} "
+        if passage.listed == "number" and typed:
+            marker = f"{typed[1]} "
         if passage.ticked or passage.unticked:
             marker = f"{marker.lstrip('• ')}[{'x' if passage.ticked else ' '}] "
         return [*indent, (marker, "muted")], [*indent, (" " * len(marker), "")]
@@ -508,6 +508,13 @@ class SourcePane(Lines, can_focus=True):
         for text, tone in spans:
             for number, part in enumerate(pattern.split(text)):
                 yield part, f"{tone} found" if number % 2 else tone
+
+
+def _opens(passage: Passage, above: Passage) -> bool:
+    """Whether it starts a paragraph. A log's summary is all one block, so there a new line tells."""
+    return passage.block != above.block or (
+        passage.said_as == "summary" and passage.lines[0] > above.lines[1]
+    )
 
 
 def _cells(row: str) -> list[str]:

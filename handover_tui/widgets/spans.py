@@ -17,6 +17,7 @@ TONES = {
     "": "",
     "strong": "bold",
     "muted": "$foreground-muted",
+    "quiet": "not bold $foreground-muted",
     "faint": "$border-blurred",
     "key": "bold $text-primary",
     "primary": "$text-primary",

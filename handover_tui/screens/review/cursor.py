@@ -49,7 +49,10 @@ def _here(screen: ReviewView) -> Stop:
 
 def _stops_of(screen: ReviewView, row: int, here: Stop) -> Iterator[Stop]:
     finding = screen.findings[row]
-    if places := screen.places_of(finding):
+    if finding.problem == "unsure" or finding.proposal:
+        # Only the detail pane can set the log's words beside the handoff's.
+        yield Stop(CHECK, row)
+    elif places := screen.places_of(finding):
         yield Stop(PASSAGE, places[0])
     elif not finding.keys or finding.problem not in _SEEN_AT_ITEMS:
         yield Stop(CHECK, row)
@@ -82,8 +85,8 @@ def _other_stops(screen: ReviewView, here: Stop) -> list[Stop]:
         document = screen.source.document
         after = screen.source.unit_at(here.at).stop - 1 if here.where == PASSAGE and here.at >= 0 else -1
         unseen = (document.next_unseen(after), document.next_unseen(-1))
-        # Changed text that has no mark asks only to be read, which `unseen` sees to.
-        marked = (at for at in document.waiting if document.mark(at).key is not None)
+        # Changed text that binds nobody asks only to be read, which `unseen` sees to.
+        marked = (at for at in document.waiting if _is_entry(screen, document, at))
         stops += [Stop(PASSAGE, at) for at in (*marked, *unseen) if at is not None]
         flagged = screen.review.index.flagged
         unconfirmed = [*flagged["suggested"], *flagged["unsure"]]
@@ -261,6 +264,6 @@ def say_done(screen: ReviewView, edit: Edit) -> None:
 
 def mended(screen: ReviewView, edit: Edit, *, was_red: bool) -> None:
     """Say what was done, and after a blocker go on to the next."""
-    if was_red and not go_to_blocker(screen) and not screen.source:
+    if was_red and not go_to_blocker(screen) and screen.pane is not screen.source:
         go_to_start(screen)
     say_done(screen, edit)

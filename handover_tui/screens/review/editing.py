@@ -166,7 +166,8 @@ def _in_editor(screen: ReviewView, text: str) -> str:
 def add(screen: ReviewView) -> None:
     from handover_tui.screens.dialogs import Field, edit_live
 
-    review, finding = screen.review, screen.finding
+    review = screen.review
+    finding = screen.finding or next((each for each in screen.findings_here() if each.proposal), None)
     if screen.pane is screen.statistics:
         add_data(screen)
         return

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from textual.app import ComposeResult
 from textual.geometry import Region, Size
 from textual.widget import Widget
 
-from handover_tui.compare.findings import Finding
+from handover_tui.compare.findings import Finding, StatementProblem
 from handover_tui.outputs.hosts import DEFAULT_HOST
 from handover_tui.record.draft import DraftEntry
 from handover_tui.review.handoff import Handoff
@@ -204,7 +204,10 @@ class ReviewView(ActionScreen["Exported"]):
                     if finding.mend
                     else ""
                 )
-                message = one_line(self.review.masked(finding.message[:2000]), 200)
+                # Under its own passage, a finding need not quote it.
+                is_quoting = finding.why and finding.problem in get_args(StatementProblem)
+                message = f"{finding.word}: {finding.why}" if is_quoting else finding.message
+                message = one_line(self.review.masked(message[:2000]), 200)
                 remarks[places[0]].append((f"{finding.mark} {message}{key}", finding.severity))
         return remarks
 
@@ -327,7 +330,7 @@ class ReviewView(ActionScreen["Exported"]):
             spans: list[Span] = [(" · ".join(filter(None, (f"{key} {name}", count))), "")]
             if self._is_single and pane is self.pane:
                 tabs = [
-                    spans[0] if other is pane else (" ".join(tab[:2]), "muted")
+                    spans[0] if other is pane else (" ".join(tab[:2]), "quiet")
                     for other, tab in titles.items()
                 ]
                 spans = [span for tab in tabs for span in (("  ", ""), tab)][1:]
