@@ -121,7 +121,7 @@ class FieldDialog(Dialog[Answer]):
 
 class Form(FieldDialog[Values]):
     DEFAULT_CSS = """
-    Form.-at-bottom { align: center bottom; background: $background 0%; }
+    Form.-search { align: center bottom; background: $background 0%; }
     """
 
     def __init__(
@@ -131,15 +131,16 @@ class Form(FieldDialog[Values]):
         apply: Callable[[Values], object] | None = None,
         text: str = "",
         *,
-        at_bottom: bool = False,
+        is_search: bool = False,
     ) -> None:
         """`apply` runs on each change and on Enter. While it raises HandoverError, Enter only shows that."""
         super().__init__(fields)
         self._heading, self._apply, self._text = title, apply, text
-        self.set_class(at_bottom, "-at-bottom")
+        self._verb = "find" if is_search else "save"
+        self.set_class(is_search, "-search")
 
     def compose(self) -> ComposeResult:
-        hints = [("⏎", "save"), *[("Tab", "next field")] * (len(self.fields) > 1), ("Esc", "cancel")]
+        hints = [("⏎", self._verb), *[("Tab", "next field")] * (len(self.fields) > 1), ("Esc", "cancel")]
         text = [Static(content([(self._text, "")]), classes="text")] if self._text else []
         yield self.frame(self._heading, hints, *text, *self.rows())
 

@@ -49,7 +49,9 @@ class Detail(TextPane):
         self.set_titles(
             [(one_line(title), "")], [(one_line(self._text(" · ".join(facts))), "")] * bool(facts)
         )
-        self.show(lines + self._source_lines(item.ref) if with_source else lines)
+        # An inherited entry's line is one of an earlier version of the file.
+        is_inherited = isinstance(item, DraftEntry) and item.state == "inherited"
+        self.show(lines + self._source_lines(item.ref) if with_source and not is_inherited else lines)
 
     def _entry_fields(self, entry: DraftEntry) -> list[Paragraph]:
         lines = []

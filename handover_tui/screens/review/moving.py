@@ -118,7 +118,7 @@ def filter_items(screen: ReviewView) -> None:
 
     hint = "any words" if source else "any words; or a kind, an id, suggested, inherited"
     screen.app.push_screen(
-        Form("Search", [Field("text", "Words", before, hint)], typed, at_bottom=True), closed
+        Form("Search", [Field("text", "Words", before, hint)], typed, is_search=True), closed
     )
 
 

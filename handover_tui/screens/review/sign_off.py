@@ -20,6 +20,8 @@ from handover_tui.widgets.note import note_paragraphs
 from handover_tui.widgets.spans import Span, content
 
 _LONGEST_PREVIEW = 40_000
+_OTHER_ROWS = 8
+"""The frame, the summary, the fields, and a problem of two lines."""
 _COPIES = ("nothing", "note", "prompt")
 
 
@@ -36,7 +38,7 @@ class SignOffDialog(FieldDialog[Exported | HandoverError]):
     DEFAULT_CSS = """
     SignOffDialog > .frame { width: 110; margin: 0; }
     SignOffDialog #preview {
-        height: auto; max-height: 60vh; background: $surface; scrollbar-size-vertical: 1;
+        height: auto; background: $surface; scrollbar-size-vertical: 1;
         border: round $border-blurred; border-title-color: $foreground-muted;
     }
     """
@@ -58,6 +60,8 @@ class SignOffDialog(FieldDialog[Exported | HandoverError]):
 
     def compose(self) -> ComposeResult:
         self._draw_preview()
+        caveat_rows = sum(1 + len(caveat) // max(1, self.app.size.width - 8) for caveat in self._caveats)
+        self._preview.styles.max_height = max(5, self.app.size.height - _OTHER_ROWS - caveat_rows)
         hints = [
             ("⏎", "sign and export"),
             ("PgDn", "read on"),

@@ -25,7 +25,7 @@ from handover_tui.widgets.note import NotePane
 from handover_tui.widgets.panes import ItemPane, StatisticsPane
 from handover_tui.widgets.rehearsal import RehearsalPane
 from handover_tui.widgets.source import SourcePane
-from handover_tui.widgets.spans import Span
+from handover_tui.widgets.spans import Span, width_of
 from handover_tui.widgets.tiles import Need, Places, Tiles, stacked
 
 if TYPE_CHECKING:
@@ -49,6 +49,7 @@ NOTE_KEYS = {
 _KINDS = ("decision", "constraint", "open_issue")
 _WIDE = 100
 _BORDER = 2
+_TITLE_FRAME = 6
 _DETAIL_ROWS = 11
 _RESIDUAL_ROWS = 5
 _MOST_REMARKS = 4
@@ -329,13 +330,21 @@ class ReviewView(ActionScreen["Exported"]):
         for pane, (key, name, count) in titles.items():
             spans: list[Span] = [(" · ".join(filter(None, (f"{key} {name}", count))), "")]
             if self._is_single and pane is self.pane:
-                tabs = [
-                    spans[0] if other is pane else (" ".join(tab[:2]), "quiet")
-                    for other, tab in titles.items()
-                ]
-                spans = [span for tab in tabs for span in (("  ", ""), tab)][1:]
+                spans = self._tabs(spans[0], titles)
             subtitle = narrowed if isinstance(pane, ItemPane) else []
             pane.set_titles(spans, self._explanation() if pane is self.source else subtitle)
+
+    def _tabs(self, own: Span, titles: dict[Pane, tuple[str, str, str]]) -> list[Span]:
+        for letters in (99, 6):
+            others = {
+                pane: f"{key} {name if len(name) <= letters else name[:4]}".rstrip()
+                for pane, (key, name, _) in titles.items()
+            }
+            tabs = [own if pane is self.pane else (name, "quiet") for pane, name in others.items()]
+            spans = [span for tab in tabs for span in (("  ", ""), tab)][1:]
+            if width_of(spans) <= self.app.size.width - _TITLE_FRAME:
+                break
+        return spans
 
     def _title_of(self, pane: Pane) -> tuple[str, str]:
         review = self.review
@@ -399,7 +408,7 @@ class ReviewView(ActionScreen["Exported"]):
         elif self.pane is self.rehearsal:
             self.detail.show_facts(*self.rehearsal.facts())
         elif key is not None:
-            self.detail.show_item(key, with_source=self.position is None or self._is_single)
+            self.detail.show_item(key, with_source=self.position is None)
         elif self.pane is self.residual and (fitted := self.residual.fitted):
             text = self.review.masked(fitted.text[:4000])
             self.detail.show_facts(f"{fitted.id} · from the data in pane 2", [("", text)])
