@@ -238,7 +238,8 @@ class Changeset:
         self._touch(positions)
         self._follow(before)
 
-    def restore_passages(self, positions: Sequence[int]) -> None:
+    def restore_passages(self, positions: Sequence[int], *, with_marks: bool) -> None:
+        """Take a deletion back, and `with_marks` also what the judge made of the passages."""
         chosen, names = set(positions), set(map(self._name_of, positions))
         logged = [name for name in self.facts.changes.get("deleted", []) if name not in names]
         self.set_facts(
@@ -246,10 +247,24 @@ class Changeset:
             changes={**self.facts.changes, "deleted": logged},
         )
         for position in positions:
-            if not self.words(position):
+            if position in self.source.carried and not self.words(position):
                 passage = self.source.passages[position]
                 self.splice(passage.start, passage.end, self.source.text[passage.start : passage.end])
         self._touch(positions)
+        plain = chosen - set(self.facts.dismissed)
+        openings = {opening for at in positions if (opening := _opening(self.words(at)))}
+        last = max(positions[-1] + _REACH, self.source.under(positions[0]).stop)
+        for item in self.source.draft(self.facts.judge).items if with_marks else ():
+            if not item.passages or not positions[0] <= item.passages[0] < last:
+                continue
+            keys = self.keys_at(item.passages)
+            if not keys and plain.issuperset(item.passages):
+                is_edited = any(self.source.own_splices(at, self.facts.splices) for at in item.passages)
+                self.add(self._from_passages(item) if is_edited else item)
+            elif len(keys) == 1 and any(opening in item.text for opening in openings):
+                now = self.current(keys[0])  # It had taken their words along, as its context.
+                if now and now.in_note and not is_inherited(now):
+                    self.put(keys[0], self._from_passages(now))
 
     def splice(self, start: int, end: int, text: str, *, as_lines: bool = False) -> None:
         """Make a span of the note read `text`, and leave the items as they are."""
@@ -293,7 +308,7 @@ class Changeset:
         openings: dict[int, set[str]] = defaultdict(set)
         for position, words in before.items():
             last = max(self.source.under(position).stop, position + _REACH)
-            if opening := without_bold(words).strip("*_ :.")[:_OPENING]:
+            if opening := _opening(words):
                 for at in range(position + 1, last):
                     if at not in before:
                         openings[at].add(opening)
@@ -374,6 +389,10 @@ class Changeset:
             self._items[holders[0]] = sections[holders[0]].but(
                 content=sections[holders[0]].text.replace(old, new)
             )
+
+
+def _opening(words: str) -> str:
+    return without_bold(words).strip("*_ :.")[:_OPENING]
 
 
 def _shared(one: Sequence[str], other: Sequence[str]) -> int:

@@ -225,7 +225,7 @@ class Document:
         chosen = self._chosen(positions)
         if heading == Heading.GOAL:
             return self._as_goal(changes, chosen)
-        changes.restore_passages(chosen)
+        changes.restore_passages(chosen, with_marks=False)
         changes.set_dismissed(chosen, False)
         # An item that has these words among others stays: its line says more than they do.
         keys = [key for key in changes.keys_at(chosen) if set(review.items[key].passages) <= set(chosen)]
@@ -268,7 +268,7 @@ class Document:
         """Delete the passages, or bring them back if they are all deleted already."""
         changes, chosen = Changeset(self._review, reason), self._chosen(positions)
         if all(map(changes.is_gone, chosen)):
-            changes.restore_passages(chosen)
+            changes.restore_passages(chosen, with_marks=True)
             return changes.edit(f"bring back {_named(chosen)}")
         standing = self._standing(chosen, changes)
         if not self._is_carried(standing[:1]) and not changes.keys_at(standing):

@@ -54,6 +54,7 @@ def remember(
     items = [
         item for item in draft.items if _is_sorted(item) and (signed or _is_decided(item, draft, edited))
     ]
+    items = _with_neighbours(items, draft, {*log.dismissed, *log.deleted})
     texts = {item.text for item in draft.items}
     verdicts = Verdicts(
         known=keys,
@@ -78,6 +79,17 @@ def remember(
     if as_edited and source.genre == "note" and (log.splices or log.deleted):
         return _also_as_edited(verdicts, source, draft, items, seen)
     return verdicts
+
+
+def _with_neighbours(items: list[Item], draft: Draft, touched: set[int]) -> list[Item]:
+    """One passage of a chat may serve several items, and making one of them again clears it of the others."""
+    candidates = list(filter(_is_sorted, draft.items))
+    while True:
+        touched.update(position for item in items for position in item.passages)
+        more = [item for item in candidates if not touched.isdisjoint(item.passages)]
+        if len(more) == len(items):
+            return items
+        items = more
 
 
 def _is_sorted(item: Item) -> bool:
@@ -320,16 +332,16 @@ def _replay_items(changes: Changeset, verdicts: Verdicts, place: dict[str, int])
     for key, entry in entries.items():
         if _is_proposal(entry) and not entry.passages:
             proposals.setdefault(entry.supersedes[0], []).append(key)
-    taken: set[int] = set()
+    made: set[tuple[str, ...]] = set()
     is_another_chain = _is_another_chain(review, verdicts)
     for each in verdicts.items:
         item = each.entry or each.observation
         if item is None or not all(key in place for key in (*each.keys, *each.context.split())):
             continue
         positions = sorted(place[key] for key in each.keys)
-        if not taken.isdisjoint(positions):
+        if (identity := (item.id or "", item.text)) in made:  # It was remembered as written back too.
             continue
-        taken.update(positions)
+        made.add(identity)
         if is_another_chain and any(_is_proposal(changes.current(key)) for key in changes.keys_at(positions)):
             continue
         _drop(changes, positions)

@@ -61,6 +61,7 @@ def test_a_deletion_takes_the_passage_and_its_markup_and_can_be_taken_back(words
     assert words not in handoff.checks.inspect().prompt
     act(handoff, "remove", words)
     assert carried(handoff) == NOTE
+    assert sorted(rules(handoff)) == sorted(rules(note_handoff()))
 
 
 def test_a_heading_is_deleted_with_its_section():
