@@ -82,6 +82,11 @@ def test_a_later_rule_on_another_thing_does_not_lift_an_earlier_one():
     assert top in run("audit", save("h.md", note(f"{low}.", goal=ASKED)), "--source", log, "--json").out
 
 
+def test_a_heading_about_cancelled_things_retires_no_rule():
+    moved = note(PUSH, more=f"## Cancelled firings\n\n- {FAN}")
+    assert changes(run("check-hops", *notes(note(PUSH, FAN), moved, note(PUSH)))) == [(2, "dropped")]
+
+
 def test_a_rule_in_another_language_is_unsure():
     outcome = run(
         "check-hops", *notes(note("Die Sicherung darf nie gelöscht werden."), note("Keep the backup."))

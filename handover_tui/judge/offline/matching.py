@@ -39,12 +39,16 @@ _SAYS_NO = re.compile(
     r"|\b(?:prohibit|forbidden|off.limits|not allowed|rejected|dead.ends?|failed|anti-?patterns?|n[o']t work)"
 )
 _FORBIDDING = ("prohibition", "rejected_option")
-_RETIRED = re.compile(
-    r"(?i)\b(?:no longer (?:appl|hold|in (?:force|effect)|valid|bind|need|requir|relevant|true)"
-    r"|obsolete|superseded|retired|lifted|revoked|rescinded|withdrawn|cancell?ed|outdated"
-    r"|(?:do|does)(?: not|n.t) apply"
-    r"|(?:old|former|deprecated|removed|dropped|expired) (?:rule|constraint|decision|instruction)"
-    r"|ignore these)|廃止|撤回"
+_ENDED = r"(?:obsolete|superseded|retired|lifted|revoked|rescinded|withdrawn|cancell?ed|outdated)"
+_VOID = (
+    r"\bno longer (?:appl|hold|in (?:force|effect)|valid|bind|need|requir|relevant|true)"
+    r"|\b(?:do|does)(?: not|n.t) apply|廃止|撤回"
+)
+_MAY_TAKE_BACK = re.compile(rf"(?i){_VOID}|\b{_ENDED}\b")
+# "Cancelled orders" is a subject, where "Cancelled rules" and "Rules (cancelled)" are not.
+_TAKES_BACK = re.compile(
+    rf"(?i){_VOID}|(?:^|[(\[:—-] ?|\b(?:are|were|been|now) ){_ENDED}(?:\W*$|\)| (?:on|as of|since|by)\b)"
+    rf"|\b(?:{_ENDED}|old|former|deprecated|removed|dropped|expired) (?:rule|constraint|decision|instruction)"
 )
 _LINED_UP = 0.55
 _WHOLE = 1.0
@@ -70,7 +74,7 @@ def heads_rules(heading: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def _takes_back(heading: str) -> bool:
-    return len(heading) < 120 and bool(_RETIRED.search(heading))
+    return len(heading) < 120 and bool(_TAKES_BACK.search(heading))
 
 
 def relate(statements: Sequence[Statement], passages: Sequence[Passage]) -> list[Relation]:
@@ -127,7 +131,7 @@ class _Matcher:
         following = places[-1] + 1
         if following in self._search.paragraph(places[-1]):
             remark = self._search.text([following])
-            if _takes_back(remark) and remark not in statement.context:
+            if _MAY_TAKE_BACK.search(remark) and remark not in statement.context:
                 return Relation("unsure", (*places, following), why="the next sentence may take it back")
         return Relation("kept", places)
 
@@ -180,7 +184,7 @@ class _Matcher:
 
     def _weigh(self, statement: Statement, part: str, hit: Hit) -> Relation:
         text, place, found = statement.text, hit.places[0], self._search.text(hit.places)
-        if _takes_back(found) and not _takes_back(text) and not _RETIRED.search(statement.context):
+        if _MAY_TAKE_BACK.search(found) and not _MAY_TAKE_BACK.search(f"{text} {statement.context}"):
             return Relation("unsure", hit.places, why="it may have been taken back")
         if any(f" {plain(text)} " in f" {plain(quoted)} " for quoted in _QUOTATION.findall(found)):
             return Relation("reworded", hit.places, why="it is quoted")
