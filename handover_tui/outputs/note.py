@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice, takewhile, zip_longest
+from itertools import islice, product, takewhile, zip_longest
 from typing import NamedTuple
 from urllib.parse import quote
 
-from handover_tui.judge.offline.shortening import by_sentences, count_words, must_stay, opening, qualified
+from handover_tui.judge.offline.negation import NEGATION
+from handover_tui.judge.offline.shortening import count_words, must_stay, opening, qualified
 from handover_tui.judge.offline.terms import plain, terms
 from handover_tui.outputs.note_items import CUT, NOW, Heading, NoteItem, note_items
 from handover_tui.record import writer
@@ -20,6 +21,7 @@ from handover_tui.record.transforms import support_case, warnings_of
 from handover_tui.system.config import Config
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import one_line
+from handover_tui.text.sentences import sentences
 
 WORDS = 120
 EMPTY = "none recorded"
@@ -34,6 +36,7 @@ _MOST_PASSED_OVER = 4
 _SEE_GOAL = "see Goal"
 _WARNING = "Warning"
 _CASE_GOAL_WORDS = 50
+_DEAD_END_WORDS = 30
 _ONLY_IF_FILLED = (Heading.SUMMARY, Heading.PROMISED, Heading.SAID, Heading.ESCALATED)
 _COUNTED_IN_A_CASE = (Heading.STATUS, Heading.TRIED, Heading.OPEN, Heading.PROMISED)
 """Where the reader would be misled by not knowing that there is more."""
@@ -385,7 +388,6 @@ class _CaseSpender(_Spender):
             Heading.DECISIONS,
         ):
             self._add_new(wanted[heading], most=1)
-        self._add_new(wanted[Heading.STATE][:3])
         if not any(item in self.shown for item in wanted[Heading.SUMMARY]):  # It says why.
             self._add_new(wanted[Heading.ESCALATED], most=1)
         rest = [
@@ -415,39 +417,39 @@ class _CaseSpender(_Spender):
         return [request, goal.full.removesuffix(NOW + request)]
 
     def _core(self) -> None:
-        """The key ids, the latest change and the latest dead end, with the summary if all of it fits."""
+        """The key ids, the latest change and the latest dead ends, with the summary if all of it fits."""
         wanted = self.wanted
         summary = {item: item.full for item in wanted[Heading.SUMMARY][:1]}
         known = set(terms(" ".join(summary.values())))
-        # Where room is short, the goal is shortened, and beside the summary one half of it will do.
-        goals: list[dict[NoteItem, str]] = [{}]
-        halves: list[dict[NoteItem, str]] = []
-        for goal in self.note.items[Heading.GOAL]:
-            if goal in self.shown and (parts := self._halves(goal)):
-                request, problem = parts
-                goals.append({goal: by_sentences(problem) + NOW + request})
-                halves.append({goal: max(parts, key=lambda half: len(known.intersection(terms(half))))})
         tried, step = wanted[Heading.TRIED], wanted[Heading.NEXT][:1]
-        needed = [
-            *wanted[Heading.STATE][:2],
-            *wanted[Heading.STATUS][:1],
-            *(item for item in tried[:1] if item.is_call),
-        ]
-        omitted = [
-            item
-            for item in tried
-            if _share_known(item, known) < 0.5 and count_words(item.short) < _NEXT_WORDS
-        ]
-        plans: list[tuple[dict[NoteItem, str], list[NoteItem]]]
-        plans = [({}, [*needed, *step, *omitted[:1]]), ({}, [*needed, *omitted[:1]])]
+        errors = [item for item in tried[:1] if item.is_call]
+        needed = [*wanted[Heading.STATE][:2], *wanted[Heading.STATUS][:1], *errors]
+        others = [item for item in tried if item not in errors and count_words(item.short) < _DEAD_END_WORDS]
         # A summary that only asks for something stands under Next.
         if summary and not any(text in item.full for text in summary.values() for item in step):
-            plans[:0] = [(summary, [*needed, *omitted[:1]]), (summary, needed)]
-        for lines, items in plans:
-            if any(
-                self._add_together({**form, **lines}, items) for form in (goals + halves if lines else goals)
-            ):
+            omitted = [item for item in others if _share_known(item, known) < 0.6]
+            omitted.sort(key=lambda item: _share_known(item, known) > 0.4)
+            for most, goal in product((2, 1, 0), self._goal_forms(known)):
+                if self._add_together(goal | summary, [*needed, *omitted[:most]]):
+                    return
+        for extra, goal in product(
+            ([*step, *others[:2]], [*step, *others[:1]], others[:1]), self._goal_forms()
+        ):
+            if self._add_together(goal, [*needed, *extra]):
                 return
+
+    def _goal_forms(self, summary: set[str] | None = None) -> list[dict[NoteItem, str]]:
+        """The goal as it stands, and shorter. Beside a summary, the half that is most like it will do."""
+        forms: list[dict[NoteItem, str]] = [{}]
+        for goal in self.note.items[Heading.GOAL]:
+            if goal in self.shown and (halves := self._halves(goal)):
+                request, problem = halves
+                first, *rest = sentences(problem)
+                kept = [first, *(each for each in rest if NEGATION.search(each))]
+                forms.append({goal: " ".join(kept) + NOW + request})
+                if summary is not None:
+                    forms.append({goal: max(halves, key=lambda half: len(summary.intersection(terms(half))))})
+        return forms
 
     def _add_together(self, lines: dict[NoteItem, str], items: list[NoteItem]) -> bool:
         """Show the lines and what they leave out of the items, or else change nothing."""

@@ -152,6 +152,7 @@ def _mark_remarks(chat: Chat, opening: set[int]) -> None:
 
     distinct = one_a_subject(sorted(remarks, key=lambda said: said.at), 0.75)
     kept = [said for said in distinct if said.within(known) < 0.8 and said.length < 40]
+    kept = [said for said in kept if re.search("[A-Za-z0-9]", said.text)]
     best = sorted(kept, key=weight, reverse=True)[:8]
     chat.mark(
         "artefact",

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from handover_tui.judge.offline.cues import is_question
+from handover_tui.judge.offline.shortening import must_stay
 from handover_tui.judge.offline.support import cues
 from handover_tui.judge.offline.support.calls import name_words, reports_action, values_of
 from handover_tui.judge.offline.support.chat import (
@@ -277,17 +278,31 @@ def _with_subject(chat: Chat, said: Said) -> Said:
     return said.after(before) if before and before.length < 20 else said
 
 
+def _refusing_part(said: Said) -> Said:
+    """Of "The policy is fixed, and I can't give more", the second half, if the first limits nothing."""
+    head, joint, tail = said.text.partition(", and I ")
+    if joint and cues.REFUSAL(tail) and not must_stay(head) and not cues.POINTS_BACK(tail[:40]):
+        return replace(said, start=said.start + len(head) + len(", and "))
+    return said
+
+
 def mark_refusals(chat: Chat) -> None:
     """The latest first, and one a subject."""
     agent = chat.unmarked(chat.agent[-_MOST_READ:])
     refusals = [said for said in agent if _refuses(chat, said)]
     chat.set_aside([said for said in refusals if _is_overcome(chat, said)], "it was overcome later")
     chat.set_aside([said for said in refusals if _repeats_error(chat, said)], "it repeats a tool's error")
-    distinct = one_a_subject([leading(said) for said in chat.unmarked(refusals)])
-    # One that says too little, or that would crowd out two others, comes after those.
-    distinct.sort(key=lambda said: not len(said.terms) > 1 or said.length > 26)
+    distinct = one_a_subject([leading(_refusing_part(said)) for said in chat.unmarked(refusals)])
+    # After the others come those that say too little or too much, and those that enlarge on a turn's first.
+    firsts = {said.turn: said for said in sorted(distinct, key=lambda said: -said.at)}
+    distinct.sort(key=lambda said: (len(said.terms) < 2 or said.length > 26, firsts[said.turn] is not said))
     chat.mark("rejected_option", [_with_subject(chat, said) for said in distinct], "a refusal")
     chat.set_aside(refusals, "another refusal says the same")
+    for at, verdict in list(chat.found.items()):
+        search = chat.passages[at]
+        is_search = verdict.label == "rejected_option" and search.form == "result" and search.tool
+        if is_search and any(0 < said.turn - search.block < 6 for said in refusals[-MOST_WEIGHED:]):
+            chat.found[at] = Verdict(why="the agent's answer says the same")
     doubts = [
         said
         for said in agent

@@ -113,7 +113,7 @@ FEELING = Phrases(r"""
 upset, angry, frustrat\w+, nervous, worried, disappoint\w+, ridiculous, unacceptable, annoy\w+, worst, useless, furious, unfair, (not|\w+n't) (happy|fair), a joke, fed up
 """)
 IDENTITY = Phrases(r"""
-my (\w+ ){0,2}(name|id|number|e-?mail|zip|postcode|birthday)('s| is| was), date of birth, ^(i'm|i am|this is|it's|it is) \S+( \S+)?$, ^(\w+ ){0,2}(name|id|e-?mail|zip|code):
+my (\w+ ){0,2}(name|id|number|e-?mail|zip|postcode|birthday)('s| is| was), date of birth, my name and, ^(i'm|i am|this is|it's|it is) \S+( \S+)?$, ^(\w+ ){0,2}(name|id|e-?mail|zip|code):
 (don't|do not|can't|cannot) (have (my|the|an?) (\w+ ){0,2}(id|number|email|code)|remember|recall|know my), forgot my (\w+ )?(pin|number|id), redacted
 """)
 PROCEDURE = Phrases(r"""
