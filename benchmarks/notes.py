@@ -8,7 +8,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from handover_tui.sources.notes import read_note
+from handover_tui.judge.offline import OfflineJudge
+from handover_tui.sources.notes import draft_note
 from handover_tui.system.config import Config
 
 SECTION = """\
@@ -42,6 +43,13 @@ HOSTILE: dict[str, Callable[[int], str]] = {
     "tiny items": lambda size: "## Rules\n" + "- a\n" * (size // 4),
     "weak signs": lambda size: "The owner wants the canonical curve, as it breaks.\n" * (size // 50),
     "surrogates": lambda size: "Never \ud800 do.\n\n" * (size // 14),
+    "unclosed fences": lambda size: "```sh\nls\n\nNever do it.\n" * (size // 22),
+    "one sentence": lambda size: "never do this and " * (size // 18),
+    "struck": lambda size: "~~a~~ ~~b " * (size // 10),
+    "headings": lambda size: "## Rules 2026-01-01\n### Never do it\n" * (size // 36),
+    "long heading": lambda size: f"## {'never ' * (size // 12)}\n" + "- Never do it.\n" * (size // 30),
+    "long lead-in": lambda size: f"{'So it is. ' * (size // 20)}Never:\n" + "- do it\n" * (size // 16),
+    "one table": lambda size: "| Rule | Why |\n|-|-|\n" + "| never | so |\n" * (size // 15),
     "open marks": lambda size: ("`(**[“" * 1000 + "\n") * (size // 6000),
 }
 FIRST = """\
@@ -51,8 +59,9 @@ from handover_tui.system.config import Config
 Draft(task={"task_id": "", "goal": ""}, exact=[{"statement": ""}], observations=[{"content": ""}])
 text = sys.stdin.read()
 start = time.process_time()
-from handover_tui.sources.notes import read_note
-read_note(text, "HANDOFF.md", None, Config())
+from handover_tui.sources.notes import draft_note
+from handover_tui.judge.offline import OfflineJudge
+draft_note(text, "HANDOFF.md", None, Config(), OfflineJudge())
 print(time.process_time() - start)
 """
 
@@ -63,7 +72,7 @@ def note_of(size: int) -> str:
 
 def seconds(text: str) -> float:
     start = time.process_time()
-    read_note(text, "HANDOFF.md", Path("HANDOFF.md"), Config())
+    draft_note(text, "HANDOFF.md", Path("HANDOFF.md"), Config(), OfflineJudge())
     return time.process_time() - start
 
 
@@ -83,14 +92,11 @@ def main() -> None:
     first, later = first_seconds(note), min(seconds(note) for _ in range(5))
     print(f"6 kB note: {first * 1000:.0f} ms with the reader's imports, {later * 1000:.0f} ms after that")
     print(f"500 kB of ordinary notes: {seconds(note_of(500_000)):.1f} s")
-    growth, huge = {}, {}
-    for name, make in HOSTILE.items():
-        growth[name] = seconds(make(80_000)) / max(seconds(make(20_000)), 0.01)
-        huge[name] = seconds(make(10_000_000))
-    steepest, slowest = max(growth, key=growth.__getitem__), max(huge, key=huge.__getitem__)
-    print(f"4 times the input, worst shape: {growth[steepest]:.1f} times the time ({steepest})")
-    print(f"10 MB, which is read in part, worst shape: {huge[slowest]:.1f} s ({slowest})")
-    print(f"10 MB on one line: {huge['one line']:.2f} s; of spaces: {huge['spaces']:.2f} s")
+    times = {name: (seconds(make(20_000)), seconds(make(200_000))) for name, make in HOSTILE.items()}
+    growth = {name: large / max(small, 0.01) for name, (small, large) in times.items()}
+    steepest, slowest = max(growth, key=growth.__getitem__), max(times, key=lambda name: times[name][1])
+    print(f"10 times the input, worst shape: {growth[steepest]:.1f} times the time ({steepest})")
+    print(f"200 kB, worst shape: {times[slowest][1]:.1f} s ({slowest})")
 
 
 if __name__ == "__main__":

@@ -1,12 +1,12 @@
 """Builds a note's draft from its passages and a judge's verdicts."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
-from handover_tui.judge import judge_for
 from handover_tui.judge.offline.context import context_of
 from handover_tui.judge.offline.topics import rank_of, subject_in, telling_words
 from handover_tui.judge.protocol import LIKELY, Judge, Label, Verdict
@@ -48,11 +48,6 @@ _TICKET = re.compile(
 )
 _NAMED_TICKET = re.compile(rf"(?i:ticket|issue|jira|linear|case)[\W_]{{1,6}}({_TICKET.pattern})")
 _NAME = re.compile(r"[\w.@/:~-]{2,200}")
-
-
-def read_note(text: str, name: str, path: Path | None, config: Config) -> Draft:
-    """The draft alone, by the judge of the config."""
-    return draft_note(text, name, path, config, judge_for(config)).draft
 
 
 def draft_note(text: str, name: str, path: Path | None, config: Config, judge: Judge) -> Drafted:
@@ -152,16 +147,17 @@ def _in_order(picks: list[_Pick], passages: Sequence[Passage]) -> list[_Pick]:
 
 def _item(pick: _Pick, passages: Sequence[Passage]) -> Item:
     verdict, label = pick.verdict, pick.verdict.label
+    is_entry = label in (*KINDS, "promise")
+    is_weighed = is_entry or label == "next_action"
     shared: dict[str, Any] = {
         "passages": sorted([*pick.own, *pick.reason]),
         "in_note": True,
         "by": verdict.by,
-        "confidence": round(verdict.confidence, 2),
+        "confidence": math.floor(verdict.confidence * 100) / 100 if is_weighed else None,
         "why": verdict.why,
     }
     statement, ref = _statement(pick, passages), _ref(pick, passages)
-    is_entry = label in (*KINDS, "promise")
-    if verdict.confidence < LIKELY and (is_entry or label == "next_action"):
+    if is_weighed and verdict.confidence < LIKELY:
         return DraftEntry(
             statement=statement, source=DraftSource(ref=ref), state="unsure", guess=label, **shared
         )

@@ -113,6 +113,9 @@ def command_verb(sentence: str) -> str | None:
         following = [part for part in parts[1:6] if conditional or part[0] in words("leads_to_command")]
         for part in [*parts[:1], *following]:
             part = list(dropwhile(words("openers").__contains__, part))
+            # In "Branch `main` is old", the code only names the subject.
+            if part[1:2] == [CODE] and not words("copulas").isdisjoint(part[2:3]):
+                continue
             if len(part) > 1 and _commands(
                 part[0].removeprefix("re-"), part[1], opens=clause is pieces[0] and not following
             ):

@@ -1,33 +1,39 @@
-"""What each sentence of a note is taken for, by its cues and its place."""
+"""What each sentence of a note is taken for, how surely, and why."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple, cast
 
-from handover_tui.judge.offline.cues import Cue, classify, is_question, rule_among
-from handover_tui.judge.offline.layout import LONGEST_ITEM, Block, Sentence
-from handover_tui.judge.offline.lexicon import shown, words
-from handover_tui.judge.offline.topics import KINDS, LISTED, Topic, says_nothing, topic_of_label, topics_of
-from handover_tui.judge.protocol import Label
-from handover_tui.text.markup import split_label
+from handover_tui.judge.offline.confidence import Chances, Weights, fitted_weights
+from handover_tui.judge.offline.cues import classify, is_question, rule_among
+from handover_tui.judge.offline.evidence import signs_around, signs_of
+from handover_tui.judge.offline.layout import Block, Sentence
+from handover_tui.judge.offline.lexicon import shown
+from handover_tui.judge.offline.topics import KINDS, LISTED
+from handover_tui.judge.protocol import LIKELY, Label
 
-MOST_UNSURE = 8
-_UNSURE = 0.4
-_RECIPES = ("next", "open", "manual", "tests", "files", "goal", "decisions", "rejected")
-"""Here a command is a step, and a rule only if it says when or how: "before", "only", "instead"."""
-_WITHOUT_ORDERS = ("done", "done_when", "history", "meta")
-_SHOUT = re.compile(
-    r"\b(?:NEVER|ALWAYS|ONLY|REQUIRED|NICHT|NIE|NUR|NUNCA|SEMPRE|SIEMPRE|JAMAIS)\b(?![_`-])|(?<=, )NOT\b"
-)
+UNSURE = 0.44
+"""The confidence from which what may be a rule is worth a look. Anything else is suggested or left alone."""
+CLEARLY = 0.75
+"""The confidence from which the weights may overrule what a sentence stands under."""
+_BLOCKING = 0.7
+"""The chance of being a rule, and nothing else, from which a must or a never blocks."""
+_PLAIN_BLOCKING = 0.3
+"""The same, where it opens its sentence, is listed as a rule, or is all that its paragraph says."""
+_SHORT_BLOCK = 80
+_LABELS: dict[str, Label] = {
+    "rule": "constraint",
+    "decision": "decision",
+    "rejected": "rejected_option",
+    "open": "open_issue",
+}
 _COMMENT = re.compile(
     r"(?m)^(?:[ \t]{0,40}|(?P<command>.{1,160}?)[ \t])(?:#|//|--|←|<-) "
     r"(?P<words>.{12,240})$(?=(?P<following>\n.{1,240}$|))"
 )
-_WEIGHTS = {
-    "duty": 3, "authority": 3, "need": 2, "order": 2, "habit": 2, "exclusive": 2, "harm": 2,
-    "contrast": 1, "timing": 1, "denial": 1, "reader": 1, "story": -2,
-}  # fmt: skip
-_TOPIC_WEIGHTS = {"notes": 1, "done": -2, "history": -2, "goal": -1, "about": -1, "reason": -1}
-_LIKELY_WEIGHT, _DOUBTFUL_WEIGHT = 7, 3
+_LONGEST_COMMAND = 400
+_IDENTIFIERS = ("revision", "transcript")
+_PROMISED = 0.9
 
 
 class Guess(NamedTuple):
@@ -39,43 +45,133 @@ class Guess(NamedTuple):
 
 
 def guesses(blocks: list[Block]) -> dict[Sentence, Guess]:
-    """For the sentences that seem to be an entry or a next action."""
-    sentences = [sentence for block in blocks if block.part != "unread" for sentence in block.sentences]
-    found = {sentence: guess for sentence in sentences if (guess := _guess(sentence))}
-    weighed = [(_weigh(sentence, found), sentence) for sentence in sentences if sentence not in found]
-    doubted = [sentence for sentence, guess in found.items() if guess.confidence == _UNSURE]
-    for sentence in doubted[MOST_UNSURE:]:
-        del found[sentence]
-    unsure = len(doubted)
-    for (weight, why), sentence in sorted(weighed, key=lambda pair: -pair[0][0]):
-        if weight >= _LIKELY_WEIGHT:
-            found[sentence] = Guess("constraint", why)
-        elif (
-            weight >= _DOUBTFUL_WEIGHT
-            and unsure < MOST_UNSURE
-            and not (sentence.block.part == "item" and len(sentence.block.text) < LONGEST_ITEM)
-        ):
-            found[sentence], unsure = Guess("constraint", why, _UNSURE), unsure + 1
-    return found
+    """For the sentences that may be an entry or a next action."""
+    weights = fitted_weights()
+    found = (
+        (sentence, _guess(sentence, chances, weights)) for sentence, chances in _weighed(blocks, weights)
+    )
+    return {sentence: guess for sentence, guess in found if guess}
 
 
-def _guess(sentence: Sentence) -> Guess | None:
+def _weighed(blocks: list[Block], weights: Weights) -> Iterator[tuple[Sentence, Chances]]:
+    for block in blocks:
+        shared = weights.total(signs_around(block))
+        for at, sentence in enumerate(block.sentences):
+            yield sentence, weights.chances(weights.total(signs_of(block, at), shared))
+
+
+def _guess(sentence: Sentence, chances: Chances, weights: Weights) -> Guess | None:
     block = sentence.block
-    if block.part == "item" and sentence.is_first:
-        return _item(sentence, block.topic)
-    if block.kind == "code":
+    if not sentence.passage.is_live or block.kind == "field":
+        return None
+    if own := sentence.own:
+        return Guess(cast(Label, own.kind), own.why, blocking=own.hard)
+    if _is_promise(sentence):
+        return Guess("promise", "a commitment made to someone", _PROMISED, blocking=True)
+    if block.topic.name in _IDENTIFIERS and block.labelled[0] and sentence.is_first and not sentence.cue:
+        return None  # In "Last commit: Add a probe", the command is a commit's subject.
+    if block.is_finished or block.topic.past:
+        chances = chances._replace(
+            background=chances.background + chances.open + chances.next, open=0, next=0
+        )
+    label, confidence = _likeliest(chances, weights)
+    if block.kind == "code" and (label != "next_action" or len(sentence.text) > _LONGEST_COMMAND):
         return _comment(sentence.text)
-    if block.kind == "field" or (block.part == "group" and sentence.is_last and block.kind != "heading"):
+    if stated := _stated(sentence):
+        # The author's own word is never lost, though the weights may know a better kind for it.
+        label, confidence = label if confidence >= CLEARLY else stated, max(confidence, LIKELY)
+    elif confidence < LIKELY and _may_bind(sentence):
+        label, confidence = "constraint", max(confidence, UNSURE)
+    if confidence < (UNSURE if label == "constraint" else LIKELY):
         return None
-    if block.kind == "heading":
-        is_statement = len(block.text.split()) > 3 and block.first.level > 1 and not block.topic.subject
-        fits = block.topic.name not in ("done", "done_when", *KINDS)
-        cue = sentence.cue if is_statement and fits and sentence.cue and sentence.cue.hard else None
-    else:
-        cue = _in_prose(sentence, block.topic)
-    if not cue:
+    if label == "constraint":
+        label = _kind_of_rule(sentence)
+    blocking = label in ("constraint", "prohibition") and confidence >= LIKELY and _blocks(sentence, chances)
+    return Guess(label, _why(sentence, label), confidence, blocking)
+
+
+def _is_promise(sentence: Sentence) -> bool:
+    """Too few labelled notes have one for the weights to learn it."""
+    is_listed = (
+        sentence.block.topic.name == "promised" and sentence.block.part == "item" and sentence.is_first
+    )
+    return is_listed or (sentence.has("promise") and sentence.has("commitment"))
+
+
+def _likeliest(chances: Chances, weights: Weights) -> tuple[Label, float]:
+    kinds = chances._replace(rule=chances.hard + chances.rule)._asdict()
+    if chances.next > chances.entry:
+        return "next_action", weights.confidence("next", chances.next)
+    return _LABELS[max(_LABELS, key=kinds.__getitem__)], weights.confidence("entry", chances.entry)
+
+
+def _stated(sentence: Sentence) -> Label | None:
+    """The kind that the author gave in so many words: an item under "Decisions", or "Never …"."""
+    block = sentence.block
+    if block.part == "item" and sentence.is_first and block.topic.is_named:
+        return KINDS.get(block.topic.name, "next_action")
+    if block.kind == "heading" or block.part == "group":
         return None
-    return Guess(cast(Label, cue.kind or "constraint"), cue.why, 1.0 if cue.kind else _UNSURE, cue.hard)
+    if sentence.opens_with("next") and not (block.is_finished or block.topic.past or block.leads_in):
+        return "next_action"
+    rule = rule_among(sentence.cue, sentence.hits, sentence.text) if sentence.cue else None
+    opens = any(
+        map(sentence.opens_with, ("prohibition", "constraint", "discouraged", "advice", "permission"))
+    )
+    return "constraint" if rule and opens else None
+
+
+def _may_bind(sentence: Sentence) -> bool:
+    """A must, a never or a "we should" is at least shown to the reviewer."""
+    block, cue = sentence.block, sentence.cue
+    if not cue or block.kind == "heading":
+        return False
+    return cue.hard or (
+        sentence.opens_with("unclear") and block.topic.name not in LISTED and not block.topic.past
+    )
+
+
+def _kind_of_rule(sentence: Sentence) -> Label:
+    cue, topic = sentence.cue, sentence.block.topic.name
+    if cue and cue.kind in ("prohibition", "permission"):
+        return cast(Label, cue.kind)
+    is_listed = sentence.block.part == "item" and topic in ("prohibitions", "permissions")
+    return KINDS[topic] if is_listed else "constraint"
+
+
+def _blocks(sentence: Sentence, chances: Chances) -> bool:
+    """Only a must or a never blocks. A stern heading does not make one of a statement of fact."""
+    block = sentence.block
+    lead_in = block.parent.sentences[-1] if block.parent and block.parent.leads_in else None
+    is_listed = (
+        block.topic.is_named and block.part == "item" and block.topic.name in ("rules", "prohibitions")
+    )
+    is_ordered = block.topic.hard or bool(lead_in and lead_in.has("prohibition", "constraint"))
+    is_action = sentence.command is not None or (is_listed and block.topic.name == "prohibitions")
+    is_hard = bool(sentence.cue and sentence.cue.hard) or (is_ordered and is_action)
+    is_plain = is_listed or sentence.opens_with("prohibition") or len(block.text) < _SHORT_BLOCK
+    needed = _PLAIN_BLOCKING if is_plain else _BLOCKING
+    return (is_hard and chances.hard + chances.rule >= needed) or (
+        chances.hard >= _BLOCKING and bool(sentence.cue or sentence.command)
+    )
+
+
+def _why(sentence: Sentence, label: Label) -> str:
+    """The plainest sign, for the reviewer. The confidence rests on all of them."""
+    block, cue = sentence.block, sentence.cue
+    is_rule = label in ("constraint", "prohibition", "permission")
+    if cue and (cue.kind == label or (is_rule and not cue.kind)):
+        return cue.why
+    if block.topic.name in LISTED and KINDS.get(block.topic.name, "next_action") == label:
+        return block.topic.why
+    if is_question(sentence.text):
+        return "a question"
+    if sentence.command:
+        return f'an instruction: "{sentence.command}"'
+    signs = dict.fromkeys(f'"{shown(hit.phrase)}"' for hit in sentence.signs if hit.tag != "story")
+    if is_rule and signs:
+        return f"may bind: {', '.join(list(signs)[:3])}"
+    return block.topic.why or "by its wording and place"
 
 
 def _comment(code: str) -> Guess | None:
@@ -84,142 +180,5 @@ def _comment(code: str) -> Guess | None:
         cue = classify(comment["words"])
         if cue and cue.hard:
             end = comment.end("words") if comment["command"] else comment.end("following")
-            return Guess("constraint", f"{cue.why} in a comment", _UNSURE, span=(comment.start(), end))
+            return Guess("constraint", f"{cue.why} in a comment", UNSURE, span=(comment.start(), end))
     return None
-
-
-def _item(sentence: Sentence, topic: Topic) -> Guess:
-    block, first = sentence.block, sentence.cue
-    hard = next((other.cue for other in block.sentences[:3] if other.cue and other.cue.hard), None)
-    label, why = KINDS.get(topic.name, "next_action"), topic.why
-    if label == "promise":
-        return Guess(label, why, blocking=True)
-    if first and (sentence.own or _overrules(first, sentence, topic)):
-        label, why = cast(Label, first.kind or label), first.why
-    elif hard and (topic.name == "rules" or topic.with_rules):
-        label, why = cast(Label, hard.kind), hard.why
-    elif topic.name == "open" and topic.with_rules and any(other.command for other in block.sentences[:3]):
-        label = "constraint"
-    elif topic.name == "open" and _is_task(sentence):
-        label = "next_action"
-    elif topic.name == "next" and is_question(sentence.text) and not sentence.command:
-        label, why = "open_issue", "a question"
-    lead_in = block.parent.sentences[-1] if block.parent and block.parent.leads_in else None
-    is_ordered = topic.hard or bool(hard) or bool(lead_in and lead_in.has("prohibition", "constraint"))
-    return Guess(label, why, blocking=label in ("constraint", "prohibition") and is_ordered)
-
-
-def _is_task(sentence: Sentence) -> bool:
-    """Among open items, "Tell the registrar" is a step; "Decide whether to" stays an issue."""
-    verb = sentence.command
-    opens = verb is not None and sentence.text.lstrip("* ").lower().startswith(verb)
-    return opens and verb not in words("asking_verbs") and not is_question(sentence.text)
-
-
-def _overrules(cue: Cue, sentence: Sentence, topic: Topic) -> bool:
-    """Whether an item's opening words say more about it than its heading does."""
-    if topic.name == "rules":
-        return cue.kind in ("prohibition", "permission")
-    if (cue.kind, topic.name) == ("rejected_option", "decisions"):
-        return any(hit.tag == "rejected_option" and hit.start < 30 for hit in sentence.hits)
-    # "Always log the probe" is a rule even among steps. "We must log the probe" is a step.
-    holds_for_good = sentence.block.kind != "heading" and any(hit.tag == "habit" for hit in sentence.signs)
-    if topic.name == "next" and cue.kind in ("constraint", "prohibition") and holds_for_good:
-        return True
-    if cue.kind == "prohibition":
-        return sentence.opens_with("prohibition") and topic.name in ("next", "decisions", "open")
-    settled = cue.kind == "decision" and sentence.has("deliberate") and not sentence.command
-    return settled and topic.name in ("next", "open")
-
-
-def _in_prose(sentence: Sentence, topic: Topic) -> Cue | None:
-    if sentence.own:
-        return sentence.own
-    if sentence.has("promise") and sentence.has("commitment"):
-        return Cue("promise", True, "a commitment made to someone", hard=True)
-    cue = sentence.cue
-    if cue and (cue.hard or _counts_under(cue, topic)):
-        return cue
-    if topic.past or (topic.name in _WITHOUT_ORDERS and (topic.name != "meta" or sentence.is_first)):
-        return None
-    label, body = split_label(sentence.text)
-    if (
-        not sentence.is_first
-        and body
-        and (kind := KINDS.get(topic_of_label(label)))
-        and not says_nothing(body)
-    ):
-        return Cue(kind, True, f'labelled "{label}"')
-    return _order(sentence, topic) or _step(sentence, topic)
-
-
-def _counts_under(cue: Cue, topic: Topic) -> bool:
-    if cue.kind in ("decision", "rejected_option"):
-        return topic.name not in ("files", "manual")
-    if topic.name == "goal" and cue.kind == "open_issue":
-        return False
-    if topic.past or topic.name in ("done", "files"):
-        return cue.kind in ("prohibition", "constraint")
-    return cue.confident or topic.name not in ("next", "manual", "tests", "goal", "done_when")
-
-
-def _order(sentence: Sentence, topic: Topic) -> Cue | None:
-    """A rule that is worded as a plain command, or as a fact about what is required."""
-    block = sentence.block
-    if sentence.has("pointer") or block.first.unticked or is_question(sentence.text):
-        return None
-    if rule := rule_among(None, sentence.hits, sentence.text):
-        return rule
-    warns = topic.name in ("notes", "rules", "prohibitions")
-    if verb := sentence.command:
-        listed = (
-            block.first.listed == "number" or block.kind == "row" or "done" in topics_of(block.labelled[0])
-        )
-        recipe = topic.name in _RECIPES or listed or (block.leads_in and sentence.is_last)
-        if warns or not recipe or (topic.name not in _RECIPES and sentence.has("qualifier")):
-            return Cue("constraint", True, f'an instruction: "{verb}"')
-    if topic.name not in (*LISTED, "status", "goal") and (shout := _SHOUT.search(sentence.text)):
-        return Cue("constraint", True, f'cue "{shout[0]}"')
-    norm = next((hit for hit in sentence.hits if hit.tag == "norm"), None)
-    if norm and topic.name not in LISTED and (sentence.has("limit") or warns or "**" in sentence.text):
-        return Cue("constraint", True, f'cue "{shown(norm.phrase)}"')
-    return None
-
-
-def _step(sentence: Sentence, topic: Topic) -> Cue | None:
-    block = sentence.block
-    if is_question(sentence.text):
-        asked = topic.name in ("notes", "status") and sentence.is_last
-        return Cue("open_issue", True, "a question") if asked else None
-    unticked = sentence.is_first and block.first.unticked and topic.name not in _RECIPES
-    # In an issue's story, a command is the way out of it.
-    way_out = topic.name in ("next", "open") and block.kind != "row" and sentence.command
-    if (
-        unticked
-        or (way_out and not sentence.has("pointer"))
-        or (sentence.has("next") and topic.name != "manual")
-    ):
-        return Cue("next_action", True, "reads as a step still to take")
-    return None
-
-
-def _weigh(sentence: Sentence, found: dict[Sentence, Guess]) -> tuple[int, str]:
-    """Several weak signs together suggest a rule, and fewer leave it unsure."""
-    block, topic = sentence.block, sentence.block.topic
-    if (
-        topic.name in ("meta", "done_when", "transcript", "revision")
-        or block.kind in ("code", "field", "heading")
-        or len(sentence.text) > LONGEST_ITEM
-        or (block.leads_in and sentence.is_last)
-        or is_question(sentence.text)
-        or (sentence.has("pointer") and not sentence.has("limit"))
-    ):
-        return 0, ""
-    phrases = {hit.tag: hit.phrase for hit in reversed(sentence.signs)}
-    if sentence.command:
-        phrases["order"] = sentence.command
-    setting = _TOPIC_WEIGHTS.get(topic.name, -1 if topic.past else 0)
-    weight = (setting if block.kind == "item" else min(setting, 0)) + sum(_WEIGHTS[tag] for tag in phrases)
-    weight += bool(phrases) and "**" in sentence.text[2:] and not sentence.text.startswith("**")
-    signs = [f'"{shown(phrases[tag])}"' for tag in _WEIGHTS if tag in phrases and _WEIGHTS[tag] > 0]
-    return weight, f"may bind: {', '.join(signs[:3])}"

@@ -7,8 +7,16 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
-from handover_tui.judge.offline.cues import Cue, classify, command_verb, cue_among, fold_said, own_cue
-from handover_tui.judge.offline.lexicon import Hit, find, fold
+from handover_tui.judge.offline.cues import (
+    Cue,
+    classify,
+    command_verb,
+    cue_among,
+    fold_said,
+    is_question,
+    own_cue,
+)
+from handover_tui.judge.offline.lexicon import BREAK, Hit, find, fold
 from handover_tui.judge.offline.topics import (
     KINDS,
     LISTED,
@@ -43,6 +51,7 @@ _NUMBERED = re.compile(r"\d|(?:\w{1,9} )?#?[A-Z]?-?\d{1,5}\W{1,4}\S+ \S+ \S")
 """As in "2. Swap the probe" and "Task 2: swap the probe". "Phase 2" alone only groups a list."""
 _ENUMERATED = re.compile(r"\*\*(?:~~)?(?:\d{1,3}|[A-Z])[.)] ")
 _REMARK = re.compile(r"(?:[(\[（]|[—–] |[.。] ?| - )[^(\[（—–.。]{4,50}[)\]）.。*]{0,4}$")
+_COUNT = re.compile(r"\s*\d{1,4}(?:$| \(|/\d)")
 _TICKS = tuple("✅✓✔☑")
 _TOPIC_OF_KIND: dict[str | None, str] = {kind: name for name, kind in KINDS.items()}
 
@@ -81,6 +90,24 @@ class Sentence:
     def command(self) -> str | None:
         return None if self.passage.form == "code" else command_verb(self.text)
 
+    @cached_property
+    def marks(self) -> set[str]:
+        """The kinds of cue and sign that it has, and its mood."""
+        found = {
+            *(f"cue {hit.tag}" for hit in self.hits),
+            *(f"opens {hit.tag}" for hit in self.hits if hit.start < 4),
+            *(f"sign {hit.tag}" for hit in self.signs),
+        }
+        moods = {
+            f"reads as {self.cue.kind} {self.cue.hard}" if self.cue else "no cue": True,
+            "command": self.command,
+            "opening command": self.folded.startswith(f" {BREAK} {self.command} "),
+            "limited command": self.command and self.has("limit"),
+            "question": is_question(self.text),
+            "unticked": self.passage.unticked,
+        }
+        return found | {mood for mood, holds in moods.items() if holds}
+
     @property
     def is_first(self) -> bool:
         return self is self.block.sentences[0]
@@ -105,6 +132,8 @@ class Block:
     sentences: list[Sentence] = field(default_factory=list)
     children: list["Block"] = field(default_factory=list)
     """What stands under it, other than headings."""
+    place: int = 0
+    """Its position among its parent's children."""
     has_subsections: bool = False
     is_title: bool = False
     topic: Topic = field(default_factory=Topic)
@@ -143,6 +172,10 @@ class Block:
     @cached_property
     def has_steps(self) -> bool:
         return self.has_subsections or any(map(_reads_as_step, self.children))
+
+    @property
+    def is_read(self) -> bool:
+        return self.part != "unread" and not self.is_retired
 
     @property
     def only_names(self) -> bool:
@@ -184,6 +217,7 @@ def lay_out(passages: Sequence[Passage], cues: Cues) -> list[Block]:
             if passage.form == "heading":
                 parent.has_subsections = True
             elif not passage.commented and (passage.form != "row" or passage.cells):
+                blocks[-1].place = len(parent.children)
                 parent.children.append(blocks[-1])
         own = own_cue(passage.text, cues) if cues and passage.form != "code" else None
         blocks[-1].sentences.append(Sentence(position, passage, blocks[-1], own))
@@ -306,7 +340,7 @@ def _place_heading(heading: Block, parent: Block, is_stale: bool) -> None:
         name = "rules"
     past = outer.past or name == "history" or is_stale
     if outer.name in LISTED and not past and is_subject(title, name):
-        topic = outer._replace(subject=True)
+        topic = outer._replace(subject=True, is_named=False)
     elif name and not (outer.name in ("done", "files") and name in ("goal", "status", "tests")):
         topic = named_topic(name, "under", title, past)
     elif not outer.name and not past and _lists_steps(heading):
@@ -316,6 +350,8 @@ def _place_heading(heading: Block, parent: Block, is_stale: bool) -> None:
     heading.topic = topic
     if topic.name in LISTED:
         heading.part = "item" if _heading_is_item(heading) else "group"
+    if heading.part == "item" and outer.is_named and (topic.name != "next" or _NUMBERED.match(title)):
+        heading.topic = topic._replace(is_named=True)
 
 
 def _lists_steps(heading: Block) -> bool:
@@ -389,7 +425,8 @@ def _own_topic(block: Block, outer: Topic) -> Topic | None:
         label = cells[0][0]
     has_steps = outer.name == "next" and block.children and command_verb(block.children[0].text)
     is_link = body.startswith("[") and "](" in body[:120] and rank_of(label) == 2  # "Roadmap: [a](a)"
-    return None if has_steps or is_link or not label else labelled_topic(label, outer)
+    is_count = bool(_COUNT.match(body))  # "Open issues: 3"
+    return None if has_steps or is_link or is_count or not label else labelled_topic(label, outer)
 
 
 def _is_aside(block: Block, parent: Block) -> bool:
@@ -398,7 +435,7 @@ def _is_aside(block: Block, parent: Block) -> bool:
         return True
     if block.kind == "code":
         is_command = block.topic.name == "next" and block.text.count("\n") < 6
-        return not is_command or parent.has_list or block not in parent.children[:1]
+        return not is_command or parent.has_list or block.place > 0
     if block.kind != "paragraph" or block.children:
         return False
     comments = parent.has_list and not block.text.startswith("**")

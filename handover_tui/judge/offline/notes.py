@@ -8,7 +8,7 @@ from itertools import pairwise, takewhile
 
 from handover_tui.judge.offline.context import RULES, TITLE_SIZE, context_of
 from handover_tui.judge.offline.cues import command_verb
-from handover_tui.judge.offline.guesses import Guess, guesses
+from handover_tui.judge.offline.guesses import CLEARLY, Guess, guesses
 from handover_tui.judge.offline.layout import LONGEST_ITEM, TALLEST_ITEM, Block, Cues, Sentence, lay_out
 from handover_tui.judge.offline.lexicon import words
 from handover_tui.judge.offline.topics import (
@@ -52,7 +52,7 @@ _REVISION = re.compile(r"(?i)\W{0,4}(?:on |current |git )?(?:branch|head)\W{1,5}
 def label(passages: Sequence[Passage], cues: Cues) -> list[Verdict]:
     """One verdict for each passage of a note."""
     blocks = lay_out(passages, cues)
-    read = [block for block in blocks if block.part != "unread" and not block.is_retired]
+    read = [block for block in blocks if block.is_read]
     items = _Items(passages, guesses(read))
     for block in read:
         _mark_task(block, items)
@@ -116,11 +116,11 @@ class _Items:
         parts = [part for sentence in own if (part := self.guessed.get(sentence))]
         guess = max(
             (part for part in parts if _family(part) == _family(guess)),
-            key=lambda part: (part.confidence >= LIKELY, part.blocking),
+            key=lambda part: (part.blocking, part.confidence >= LIKELY),
         )
         verdict = Verdict(
             guess.label,
-            guess.confidence,
+            max(part.confidence for part in parts if _family(part) == _family(guess)),
             "cues" if any(sentence.own for sentence in own) else "offline",
             guess.why,
             guess.blocking or (guess.label == "open_issue" and any(part.has("holds_up") for part in own)),
@@ -131,17 +131,16 @@ class _Items:
         self.add(verdict, own, reason)
 
     def _agrees(self, sentence: Sentence, guess: Guess) -> bool:
-        """A rule inside a step, an issue or a decision is an entry of its own."""
+        """A sentence of another kind is an item of its own, as a rule inside a step is."""
         other = self.guessed.get(sentence)
-        if sentence.block.is_retired or sentence.block.part == "unread" or not sentence.passage.is_live:
+        if not sentence.block.is_read or not sentence.passage.is_live:
             return False
         if not self.is_free(sentence) or (sentence.block.part == "item" and sentence.is_first):
             return False
-        if other is None or _family(other) == _family(guess) or other.confidence < LIKELY:
+        if other is None or _family(other) == _family(guess):
             return True
-        return sentence.block.part in ("item", "detail") and (
-            other.label not in RULES or guess.label == "rejected_option"
-        )
+        is_detail = sentence.block.part == "detail" and other.label not in RULES
+        return other.confidence < (CLEARLY if is_detail else LIKELY)
 
     def _under(self, block: Block, guess: Guess, room: int) -> list[Sentence]:
         """What an item takes along of all that stands under it."""

@@ -46,6 +46,8 @@ class Topic(NamedTuple):
     """In an earlier session of a file that stacks several, whose state and plans are stale."""
     subject: bool = False
     """The heading is one item of its parent's list, and the section describes it."""
+    is_named: bool = False
+    """The heading or label is the plain name of one topic, such as "Decisions"."""
     hard: bool = False
     with_rules: bool = False
     """The heading also names rules, as "Known issues and gotchas" and "Lessons" do."""
@@ -151,6 +153,7 @@ def named_topic(name: str, how: str, title: str, past: bool) -> Topic:
         name,
         why,
         past,
+        is_named=is_topic_name(title) and len(topics_of(title)) == 1 and rank_of(title) != 2,
         hard=hard,
         with_rules=bool(tags & {"rules", "lessons"}),
         later=rank_of(title) == 2,
@@ -180,7 +183,7 @@ def topic_of_heading(title: str) -> str:
     opening = _first({_ALIASES.get(hit.tag, hit.tag) for hit in hits if hit.start < head - 1})
     telling = (hit for hit in hits if hit.start < head - 1 or not _is_passing(hit, folded))
     anywhere = _first({_ALIASES.get(hit.tag, hit.tag) for hit in telling})
-    if opening in LISTED or (opening == "done" and anywhere == "prohibitions"):
+    if opening in LISTED or (opening in ("done", "status") and anywhere == "prohibitions"):
         return opening
     if anywhere == "prohibitions":
         # "Layout (do not change)" lists what to keep.

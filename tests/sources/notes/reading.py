@@ -2,12 +2,14 @@
 
 from textwrap import dedent
 
-from handover_tui.sources.notes import read_note
+from handover_tui.judge.offline import OfflineJudge
+from handover_tui.sources.notes import draft_note
 from handover_tui.system.config import Config
 
 
 def read(text, path=None, **settings):
-    return read_note(dedent(text).removeprefix("\n"), "N.md", path, Config(**settings))
+    config = Config(**settings)
+    return draft_note(dedent(text).removeprefix("\n"), "N.md", path, config, OfflineJudge(config.cues)).draft
 
 
 def entries(text):

@@ -1,5 +1,7 @@
 import pytest
 
+from handover_tui.judge.protocol import LIKELY
+from handover_tui.record.writer import write
 from tests.sources.notes.reading import entries, read, role
 
 
@@ -14,7 +16,6 @@ from tests.sources.notes.reading import entries, read, role
         ("Conventions (don't regress)", "constraint"),
         ("Glaze differences — OPEN", "open_issue"),
         ("Projektregeln", "constraint"),
-        ("Lessons learned", "constraint"),
         ("Decisiones", "decision"),
         ("既知の問題", "open_issue"),
         ("주의 사항", "constraint"),
@@ -36,7 +37,7 @@ def test_a_rule_is_lifted_from_the_middle_of_a_wrapped_paragraph():
     """)
     (entry,) = draft.exact
     assert entry.statement == "Timestamps in the exported log files must be written in UTC with milliseconds."
-    assert (entry.ref, entry.blocking, entry.why) == ("N.md:3-4", True, 'cue "must"')
+    assert (entry.ref, entry.why, entry.by) == ("N.md:3-4", 'cue "must"', "offline")
 
 
 def test_a_rule_that_points_back_keeps_what_it_points_at():
@@ -132,9 +133,29 @@ def test_empty_sections_finished_items_code_and_comments_give_no_entry(text):
     assert entries(text) == []
 
 
-def test_at_most_eight_entries_are_unsorted_and_the_rest_stay_in_the_background():
-    draft = read("## Layout\n" + "".join(f"- We should probably skip shelf {n}\n" for n in range(10)))
-    assert [(entry.kind, bool(entry.why)) for entry in draft.exact] == [(None, True)] * 8
+def test_a_hedged_rule_is_unsure_and_blocks_nothing():
+    draft = read("# Kiln\n## Story\nWe should probably skip the top shelf.")
+    (entry,) = draft.exact
+    assert (entry.is_unsure, entry.guess, entry.blocking) == (True, "constraint", False)
+    assert entry.confidence < LIKELY
+    write(draft)
+
+
+def test_a_plain_rule_is_surer_than_a_hint_and_a_description_is_no_entry():
+    plain, hint = read("## Layout\nNever vent early.\n\nIt has two shelves.\n\nWe should vent late.").exact
+    assert plain.confidence > hint.confidence
+
+
+@pytest.mark.parametrize("heading", ["Rules (binding, do not violate)", "Current state (DO NOT CHANGE)"])
+def test_a_stern_heading_does_not_make_status_block(heading):
+    facts = "- All 212 tests pass.\n- Branch `main` is at 4f2a9c1.\n- The logger has run since Monday.\n"
+    draft = read(f"# Kiln\n## {heading}\n{facts}- Never vent early.")
+    assert [entry.statement for entry in draft.exact if entry.blocking] == ["Never vent early."]
+
+
+def test_a_count_is_no_goal_and_a_commits_subject_is_no_order():
+    draft = read("## Current state\n- Goals: 12 (2 open)\n- **Latest commit:** `4f2a9c1` — Add a probe")
+    assert (draft.task.goal, draft.exact, len(role(draft, "revision"))) == ("", [], 1)
 
 
 def test_only_a_commitment_to_someone_is_a_promise():
@@ -150,30 +171,7 @@ def test_the_users_cues_and_limits_are_used():
     assert draft.budget.limit_act == 9000
 
 
-@pytest.mark.parametrize(
-    ("sentence", "kinds"),
-    [
-        ("Glaze tests belong in the small kiln, not the big one.", [None]),
-        ("Die Sonde nur kalt prüfen.", [None]),
-        ("The owner wants the canonical curve, as the other one corrupts logs.", ["constraint"]),
-        ("Only shelf two was cracked.", []),
-        ("The kiln has two shelves and no fan.", []),
-    ],
-)
-def test_weak_signs_add_up_to_an_unsorted_entry_or_a_suggestion(sentence, kinds):
-    draft = read(f"## Layout\n{sentence}")
-    assert [entry.kind for entry in draft.exact] == kinds
-    assert all(entry.why.startswith("may bind: ") and not entry.blocking for entry in draft.exact)
-
-
-def test_the_weightiest_doubts_are_the_unsorted_ones():
-    weak = "".join(f"Shelf {n} requires a prop.\n\n" for n in range(10))
-    found = entries(f"## Layout\n{weak}The door requires two hands, or it breaks.")
-    assert len(found) == 8
-    assert found[-1] == (None, "The door requires two hands, or it breaks.")
-
-
-def test_a_hard_cue_in_a_fences_comment_is_unsorted_with_its_command():
+def test_a_hard_cue_in_a_fences_comment_is_unsure_with_its_command():
     draft = read("## Layout\n```sh\nfire --list\n# never run this twice\nfire --all\n```")
     assert [(entry.kind, entry.statement, entry.ref) for entry in draft.exact] == [
         (None, "# never run this twice\nfire --all", "N.md:4-5")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from handover_tui.judge.offline import OfflineJudge
 from handover_tui.record.writer import write
-from handover_tui.sources.notes import draft_note, read_note
+from handover_tui.sources.notes import draft_note
 from handover_tui.system.config import Config
 from tests.sources.notes.reading import read, role
 
@@ -55,7 +55,7 @@ def test_the_note_is_carried_whole_and_each_item_points_at_its_own_words(lines):
 
 @given(st.text("#-*>|`:<>[]1. \n\t。aN\r\x0c\0\u2028", max_size=80))
 def test_any_text_is_read_with_references_inside_it(text):
-    for item in read_note(text, "N.md", None, Config()).items:
+    for item in draft_note(text, "N.md", None, Config(), OfflineJudge()).draft.items:
         lines = [int(number) for number in item.ref.removeprefix("N.md:").split("-")]
         assert item.text.strip()
         assert 1 <= lines[0] <= lines[-1] <= text.count("\n") + 1
@@ -67,7 +67,7 @@ def test_any_text_is_read_with_references_inside_it(text):
     ids=["deep list", "deep quote", "long line"],
 )
 def test_what_follows_a_hostile_passage_is_still_read(hostile):
-    draft = read_note(f"## Layout\n{hostile}\n\nNever vent early.", "N.md", None, Config())
+    draft = read(f"## Layout\n{hostile}\n\nNever vent early.")
     assert [entry.statement for entry in draft.exact] == ["Never vent early."]
 
 

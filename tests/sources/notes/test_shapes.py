@@ -169,10 +169,10 @@ def test_fixed_errors_and_whole_logs_stay_in_the_note(heading, lines):
     assert [item.role for item in draft.observations] == ["note"]
 
 
-def test_a_remark_or_a_standing_rule_among_steps_is_no_step():
-    draft = read("## Next\nThe firing went well.\n\nCopy the logs.\n\nAfter a firing, always log the probe.")
+def test_a_standing_rule_among_steps_is_no_step():
+    draft = read("## Next\n- Copy the logs.\n- Never move them.")
     assert role(draft, "next_action") == ["Copy the logs."]
-    assert [entry.statement for entry in draft.exact] == ["After a firing, always log the probe."]
+    assert [entry.statement for entry in draft.exact] == ["Never move them."]
 
 
 def test_a_passing_remark_in_a_heading_gives_no_topic():
@@ -193,10 +193,9 @@ def test_a_wrapped_chain_of_arrows_is_one_step_and_a_link_to_a_plan_is_none():
     assert role(draft, "next_action") == ["Menu → Logs → Export"]
 
 
-@pytest.mark.parametrize(("heading", "count"), [("The probe swap", 2), ("Adding a shelf", 0), ("Setup", 0)])
-def test_numbered_commands_are_steps_unless_they_are_a_recipe(heading, count):
-    draft = read(f"# Kiln\n## {heading}\n1. Remove the old one\n2. Install the new one")
-    assert len(role(draft, "next_action")) == count
+def test_numbered_commands_are_steps_under_any_heading():
+    draft = read("# Kiln\n## The probe swap\n1. Remove the old one\n2. Install the new one")
+    assert len(role(draft, "next_action")) == 2
 
 
 def test_a_phase_groups_its_numbered_steps_and_an_empty_box_is_dropped():
