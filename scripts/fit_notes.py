@@ -24,7 +24,7 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from scipy.special import logit, softmax
 
-from handover_tui.judge.offline.confidence import WEIGHTS_FILE, WEIGHTS_VERSION, Chances
+from handover_tui.judge.offline.confidence import WEIGHTS_FILE, WEIGHTS_VERSION, ZERO, Chances
 from handover_tui.judge.offline.evidence import signs_around, signs_of
 from handover_tui.judge.offline.layout import lay_out
 from handover_tui.sources.markdown import note_passages
@@ -191,7 +191,7 @@ def platt(scores: Array, is_right: NDArray[np.bool_]) -> list[float]:
 
 def weights_text(names: list[str], layers: list[Array], scaling: dict[str, list[float]]) -> str:
     step = float(np.abs(layers[0]).max()) / 127
-    rows = np.round(layers[0] / step).astype(np.int8)
+    rows = (np.round(layers[0] / step) + ZERO).astype(np.uint8)
     output = [[round(float(weight) * step, 7) for weight in row] for row in layers[1].T]
     head = json.dumps({"version": WEIGHTS_VERSION, "calibration": scaling, "output": output})
     return "".join(

@@ -6,14 +6,16 @@ a hundred short rows takes less time in plain Python than importing numpy would.
 
 import json
 import math
-from collections.abc import Iterable
 from functools import cache
 from operator import mul
 from pathlib import Path
+from struct import Struct
 from typing import NamedTuple
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.txt")
 WEIGHTS_VERSION = 1
+ZERO = 128
+"""The byte that stands for a weight of 0."""
 
 
 class Chances(NamedTuple):
@@ -33,32 +35,43 @@ class Chances(NamedTuple):
         return 1 - self.background - self.next
 
 
+class Total(NamedTuple):
+    """A sum of signs' rows. One integer holds all the units, 32 bits each: one addition adds a row."""
+
+    units: int = 0
+    rows: int = 0
+
+
 class Weights:
-    """A line of JSON, then one for each sign: its name, a tab, and a signed byte for each unit, in hex."""
+    """A line of JSON, then one for each sign: its name, a tab, and a byte for each unit, in hex."""
 
     def __init__(self, text: str) -> None:
-        head, *lines = text.splitlines()
+        head, *cells = text.replace("\t", "\n").rstrip("\n").split("\n")
         settings = json.loads(head)
         self._output: list[list[float]] = settings["output"]
         self._calibration: dict[str, list[float]] = settings["calibration"]
-        self._written = dict(line.split("\t") for line in lines)
-        self._rows: dict[str, list[int]] = {}
+        self._written = dict(zip(cells[::2], cells[1::2], strict=True))
+        self._rows: dict[str, int] = {}
+        self._layout = Struct(f"<{len(self._output[0])}I")
 
-    def total(self, signs: Iterable[str], start: list[int] | None = None) -> list[int]:
-        """The sum of these signs' rows. Unknown signs weigh nothing."""
+    def total(self, signs: set[str], start: Total) -> Total:
+        """`start` and the rows of these signs. Unknown signs weigh nothing."""
         known = self._written.keys() & signs
         for sign in known.difference(self._rows):
-            self._rows[sign] = memoryview(bytes.fromhex(self._written[sign])).cast("b").tolist()
-        rows = [start or [0] * len(self._output[0]), *map(self._rows.__getitem__, known)]
-        return list(map(sum, zip(*rows, strict=True)))
+            self._rows[sign] = int.from_bytes(
+                self._layout.pack(*bytes.fromhex(self._written[sign])), "little"
+            )
+        return Total(sum(map(self._rows.__getitem__, known), start.units), start.rows + len(known))
 
-    def chances(self, total: list[int]) -> Chances:
-        hidden = [unit if unit > 0 else 0 for unit in total]
+    def chances(self, total: Total) -> Chances:
+        zero = ZERO * total.rows
+        units = self._layout.unpack(total.units.to_bytes(self._layout.size, "little"))
+        hidden = [unit - zero if unit > zero else 0 for unit in units]
         scores = [sum(map(mul, row, hidden)) for row in self._output]
         highest = max(scores)
         odds = [math.exp(score - highest) for score in scores]
         whole = sum(odds)
-        return Chances(*(part / whole for part in odds))
+        return Chances(*[part / whole for part in odds])
 
     def confidence(self, what: str, chance: float) -> float:
         """How often an `entry` or a `next` action of this chance was right, in notes held out of the fit."""

@@ -11,22 +11,9 @@ from handover_tui.judge.offline.lexicon import BREAK, fold
 from handover_tui.judge.offline.topics import numbering_end, tags_of
 from handover_tui.text.sentences import is_unspaced
 
-_SHAPES = {
-    "code first": re.compile(r"^\W{0,3}`"),
-    "bold first": re.compile(r"^\*\*"),
-    "bold inside": re.compile(r"[^*]\s\*\*\w"),
-    "capitals": re.compile(r"\b(?:NOT|NO|NEVER|ALWAYS|ONLY|MUST|BEFORE|ALL)\b"),
-    "figure": re.compile(r"\d"),
-    "date": re.compile(r"20\d\d-\d\d"),
-    "path": re.compile(r"\w/\w|\w\.[a-z]{2,4}\b"),
-    "link": re.compile(r"\]\(|://"),
-    "dash": re.compile(r"—| -{1,2} "),
-    "arrow": re.compile(r"→|->"),
-    "semicolon": re.compile(r"; "),
-    "quotation": re.compile(r"[\"“]"),
-    "stop": re.compile(r"[.。]\W{0,3}$"),
-    "lower case": re.compile(r"^[a-z]"),
-}
+_CAPITALS = re.compile(r"\b(?:NOT|NO|NEVER|ALWAYS|ONLY|MUST|BEFORE|ALL)\b")
+_FIGURE = re.compile(r"[0-9](?P<date>0[0-9]{2}-[0-9])?")
+_PATH = re.compile(r"/[a-zA-Z]|\.[a-z]{2}")
 
 
 def signs_of(block: Block, at: int) -> set[str]:
@@ -43,7 +30,7 @@ def signs_of(block: Block, at: int) -> set[str]:
         *_wording(sentence),
         *_elsewhere(block, at),
         *(f"verb {verb}" for verb in (sentence.command,) if verb),
-        *(f"shape {name}" for name, shape in _SHAPES.items() if shape.search(sentence.text)),
+        *_shapes(sentence.text),
         f"size {(len(sentence.text) // 12).bit_length()}",
         f"{place} of {min(len(block.sentences), 4)}",
         f"{place} in {block.kind}",
@@ -51,6 +38,27 @@ def signs_of(block: Block, at: int) -> set[str]:
         f"{place} in {block.part} {block.kind} under {topic}",
         f"leads in {block.leads_in and sentence.is_last} {block.part}",
     }
+
+
+def _shapes(text: str) -> list[str]:
+    figure = _FIGURE.search(text)
+    shapes = {
+        "code first": "`" in text[:3],
+        "bold first": text.startswith("**"),
+        "bold inside": " **" in text,
+        "capitals": _CAPITALS.search(text),
+        "figure": figure,
+        "date": figure and figure["date"],
+        "path": _PATH.search(text),
+        "link": "](" in text or "://" in text,
+        "dash": "—" in text or " - " in text or " -- " in text,
+        "arrow": "→" in text or "->" in text,
+        "semicolon": "; " in text,
+        "quotation": '"' in text or "“" in text,
+        "stop": text.rstrip("*) ").endswith((".", "。")),
+        "lower case": text[:1].islower(),
+    }
+    return [f"shape {name}" for name, is_there in shapes.items() if is_there]
 
 
 def _elsewhere(block: Block, at: int) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple, cast
 
-from handover_tui.judge.offline.confidence import Chances, Weights, fitted_weights
+from handover_tui.judge.offline.confidence import Chances, Total, Weights, fitted_weights
 from handover_tui.judge.offline.cues import classify, is_question, rule_among
 from handover_tui.judge.offline.evidence import signs_around, signs_of
 from handover_tui.judge.offline.layout import Block, Sentence
@@ -55,14 +55,15 @@ def guesses(blocks: list[Block]) -> dict[Sentence, Guess]:
 
 def _weighed(blocks: list[Block], weights: Weights) -> Iterator[tuple[Sentence, Chances]]:
     for block in blocks:
-        shared = weights.total(signs_around(block))
+        shared = weights.total(signs_around(block), Total())
         for at, sentence in enumerate(block.sentences):
             yield sentence, weights.chances(weights.total(signs_of(block, at), shared))
 
 
 def _guess(sentence: Sentence, chances: Chances, weights: Weights) -> Guess | None:
     block = sentence.block
-    if not sentence.passage.is_live or block.kind == "field":
+    only_names = block.kind != "heading" and block.only_names
+    if not sentence.passage.is_live or block.kind == "field" or only_names:
         return None
     if own := sentence.own:
         return Guess(cast(Label, own.kind), own.why, blocking=own.hard)
@@ -80,8 +81,10 @@ def _guess(sentence: Sentence, chances: Chances, weights: Weights) -> Guess | No
     if stated := _stated(sentence):
         # The author's own word is never lost, though the weights may know a better kind for it.
         label, confidence = label if confidence >= CLEARLY else stated, max(confidence, LIKELY)
-    elif confidence < LIKELY and _may_bind(sentence):
-        label, confidence = "constraint", max(confidence, UNSURE)
+    elif _may_bind(sentence) and confidence < (
+        LIKELY if label == "constraint" or sentence.has("prohibition", "constraint") else CLEARLY
+    ):
+        label, confidence = "constraint", confidence if UNSURE < confidence < LIKELY else UNSURE
     if confidence < (UNSURE if label == "constraint" else LIKELY):
         return None
     if label == "constraint":

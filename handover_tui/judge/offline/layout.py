@@ -290,19 +290,17 @@ def _is_retired(block: Block) -> bool:
     """By a label or a short remark that says so: "Superseded: …", "Use npm (no longer applies)"."""
     if block.first.struck:
         return all(sentence.passage.struck for sentence in block.sentences)
-    is_title = block.is_title and block.first.level == 1
-    if is_title or not any(_retires(sentence.folded) for sentence in block.sentences[:2]):
-        return False
     if block.kind == "heading" or (block.leads_in and len(block.text) < 80):
-        return True
+        is_title = block.is_title and block.first.level == 1
+        return not is_title and _retires(block.text)
     remark = (
-        _REMARK.search(block.text[-80:]) if block.kind != "paragraph" or len(block.sentences) < 3 else None
+        _REMARK.search(block.text[-60:]) if block.kind != "paragraph" or len(block.sentences) < 3 else None
     )
-    return _retires(fold(block.labelled[0])) or bool(remark and _retires(fold(remark[0])))
+    return any(_retires(text) for text in (block.labelled[0], remark[0] if remark else "") if text)
 
 
-def _retires(folded: str) -> bool:
-    return any(hit.tag == "retired" for hit in find("context", folded))
+def _retires(text: str) -> bool:
+    return any(hit.tag == "retired" for hit in find("context", fold(text)))
 
 
 def _is_title(headings: list[Block]) -> bool:

@@ -20,10 +20,12 @@ CODE = "_code_"
 _LONGEST_TEXT = 4000
 _WIDEST_GAP = 60
 _KEY_SIZE = 4
+_MARKS = frozenset("^$+~…*")
 
 _CODE_SPAN = re.compile(r"``[^\n]{1,400}?``|`[^`\n]{1,400}`|https?://[!-'*-~]+")
 _TOKEN = re.compile(r"(\w+(?:['./-]\w+)*|[⚠⛔🚫❌✅])|[:;,.!?—–()|\"“→。、，：；！？（）【】]| --? ")
 _CHOICE = re.compile(r"\(([^()]*)\)")
+_WITH_CHOICE = re.compile(r"[^ ()]*\([^()]*\)[^ ()]*")
 _LATIN = ("en", "de", "es", "fr", "it", "pt")
 
 
@@ -55,18 +57,24 @@ class Phrases:
         self._by_key: dict[str, list[tuple[str, str]]] = {}
         self._ready: dict[str, list[tuple[str, list[str], str, str]]] = {}
         for tag, listing in tables:
-            for phrase in spell_out(listing):
-                bare = phrase.strip("^$ ")
-                # The longest word is the likeliest to be rare.
-                key = max(bare.split(" "), key=len)[:_KEY_SIZE] if spaced else bare[0]
-                self._by_key.setdefault(key, []).append((tag, phrase))
+            for written in filter(None, map(str.strip, listing.replace("\n", ",").split(","))):
+                # Choices are spelled out only once a text has the word that they all share.
+                shared = _longest_word(_WITH_CHOICE.sub("", written) if "(" in written else written)
+                if spaced and len(shared) >= _KEY_SIZE:
+                    self._by_key.setdefault(shared[:_KEY_SIZE], []).append((tag, written))
+                    continue
+                for phrase in spell_out(written):
+                    key = _longest_word(phrase)[:_KEY_SIZE] if spaced else phrase.lstrip("^ ")[0]
+                    self._by_key.setdefault(key, []).append((tag, phrase))
 
     def find(self, folded: str) -> Iterator[Hit]:
         keys = {word[:_KEY_SIZE] for word in folded.split()} if self._spaced else set(folded)
         for key in keys & self._by_key.keys():
             if key not in self._ready:
                 self._ready[key] = [
-                    (*_needles(text, self._spaced), tag, text) for tag, text in self._by_key[key]
+                    (*_needles(phrase, self._spaced), tag, phrase)
+                    for tag, written in self._by_key[key]
+                    for phrase in spell_out(written)
                 ]
             for first, rest, tag, phrase in self._ready[key]:
                 start = folded.find(first)
@@ -75,6 +83,11 @@ class Phrases:
                     if end and _verb_follows(phrase[-1], folded[end : end + 40].partition(" ")[0]):
                         yield Hit(tag, phrase, start, end)
                     start = folded.find(first, start + 1)
+
+
+def _longest_word(phrase: str) -> str:
+    """It is the likeliest to be rare."""
+    return max(phrase.strip("^$ ").split(" "), key=len)
 
 
 def spell_out(listing: str) -> Iterator[str]:
@@ -87,6 +100,8 @@ def spell_out(listing: str) -> Iterator[str]:
 
 
 def _needles(phrase: str, spaced: bool) -> tuple[str, list[str]]:
+    if spaced and _MARKS.isdisjoint(phrase):
+        return f" {phrase} ", []
     parts = [
         " ".join(part.replace("^", f" {BREAK} ").replace("$", f" {BREAK} ").split())
         for part in phrase.rstrip("+~").split("…")
@@ -152,6 +167,8 @@ def _languages_of(folded: str) -> Iterator[tuple[str, ...]]:
 def find(table: str, folded: str) -> list[Hit]:
     """The phrases of `table` in folded text, in order. A longer one hides those inside it."""
     hits = [hit for codes in _languages_of(folded) for hit in _phrases(table, codes).find(folded)]
+    if not hits:
+        return hits
     kept: list[Hit] = []
     reach = ignored_to = 0
     for hit in sorted(hits, key=lambda hit: (hit.start, -hit.end, hit.tag != "ignore", hit.tag)):

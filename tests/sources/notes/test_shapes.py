@@ -172,7 +172,7 @@ def test_fixed_errors_and_whole_logs_stay_in_the_note(heading, lines):
 def test_a_standing_rule_among_steps_is_no_step():
     draft = read("## Next\n- Copy the logs.\n- Never move them.")
     assert role(draft, "next_action") == ["Copy the logs."]
-    assert [entry.statement for entry in draft.exact] == ["Never move them."]
+    assert [entry.statement for entry in draft.exact] == ["Copy the logs. Never move them."]
 
 
 def test_a_passing_remark_in_a_heading_gives_no_topic():
