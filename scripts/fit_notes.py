@@ -25,7 +25,7 @@ from scipy.sparse import csr_array
 from scipy.special import logit, softmax
 
 from handover_tui.judge.offline.confidence import WEIGHTS_FILE, WEIGHTS_VERSION, ZERO, Chances
-from handover_tui.judge.offline.evidence import signs_around, signs_of
+from handover_tui.judge.offline.evidence import signs_around, signs_of, signs_under
 from handover_tui.judge.offline.layout import lay_out
 from handover_tui.sources.markdown import note_passages
 from handover_tui.text.decoding import with_plain_spaces
@@ -67,7 +67,7 @@ def read_examples(folder: Path, labels_file: Path) -> Examples:
         text = with_plain_spaces((folder / name).read_text(encoding="utf-8", errors="replace"))
         rows_on = defaultdict(list)
         for block in filter(lambda block: block.is_read, lay_out(note_passages(text, name), {})):
-            shared = signs_around(block)
+            shared = signs_under(block.parent) | signs_around(block)
             for at, sentence in enumerate(block.sentences):
                 for number in range(sentence.passage.lines[0], sentence.passage.lines[1] + 1):
                     rows_on[number].append(len(examples.signs))

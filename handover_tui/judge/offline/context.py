@@ -2,11 +2,12 @@
 
 import re
 from bisect import bisect_left
+from functools import lru_cache
 from collections.abc import Iterator, Sequence
 
 from handover_tui.judge.offline.cues import command_verb, cues_in
 from handover_tui.judge.offline.lexicon import BREAK, find, fold, words
-from handover_tui.judge.offline.topics import LISTED, is_subject, is_topic_name, topic_of_heading, topic_of_label
+from handover_tui.judge.offline.topics import LISTED, is_plain_label, is_subject, is_topic_name, topic_of_heading, topic_of_label
 from handover_tui.judge.protocol import Label
 from handover_tui.text.markup import leads_in, split_label
 from handover_tui.text.passages import Passage
@@ -17,6 +18,7 @@ TITLE_SIZE = 60
 _LONGEST_LEAD_IN = 240
 _LONGEST_REFERENT = 400
 _LONGEST_SCOPE = 100
+_TOO_SHORT = 14
 _DEEPEST = 6
 _STAMP = re.compile(r"[\w *]{0,20}[ :*]20\d\d-\d\d-\d\d[.*]{1,3}")
 _BINDING_CUES = {"prohibition", "constraint", "discouraged", "advice", "permission", "qualifier", "limit"}
@@ -46,7 +48,7 @@ def _referents(position: int, passages: Sequence[Passage]) -> Iterator[int]:
     first = passages[start]
     if first.is_live and not _STAMP.fullmatch(first.text):
         is_named = first.text.startswith("**") or bool(split_label(first.text).label)
-        if is_named or len(first.text) < (2 * TITLE_SIZE if first.listed else TITLE_SIZE):
+        if is_named or (first.listed and len(first.text) < 2 * TITLE_SIZE):
             yield start
     is_usable = previous.is_live and len(previous.text) <= _LONGEST_REFERENT
     if is_usable and _points_back(passage.text) and not _STAMP.fullmatch(previous.text):
@@ -56,7 +58,7 @@ def _referents(position: int, passages: Sequence[Passage]) -> Iterator[int]:
 def _points_back(text: str) -> bool:
     """As "Do not delete it" does. So does a sentence that is too short to name its subject."""
     opening = fold(text[:80]).replace(BREAK, "").split()[:6]
-    if not opening or split_label(text).label or len(text) < 36:
+    if not opening or is_plain_label(split_label(text).label) or len(text) < _TOO_SHORT:
         return True
     return opening[0] in words("connectives") or not words("pronouns").isdisjoint(opening)
 
@@ -86,8 +88,8 @@ def _scopes(position: int, label: Label, passages: Sequence[Passage]) -> Iterato
 
 def _heading_scopes(heading: Passage, below: Passage, passage: Passage, label: Label) -> bool:
     """ "Staging only" and "Out of scope" change what their items say. "Rules" does not."""
-    title, topic = heading.text, topic_of_heading(heading.text)
-    tags = {hit.tag for hit in find("context", fold(title))}
+    title = heading.text[:200]
+    topic, tags = topic_of_heading(title), _tags(title)
     if topic == "prohibitions":
         return not _forbids(passage)
     if "negates" in tags:
@@ -110,7 +112,7 @@ def _lead_in_scopes(lead: Passage, below: Passage, passage: Passage, label: Labe
         return False
     if topic_of_label(name) == "prohibitions":
         return not _forbids(passage)
-    if any(hit.tag == "negates" for hit in find("context", fold(lead.text))):
+    if "negates" in _tags(lead.text):
         return label not in ("rejected_option", "open_issue") or bool(body)
     if not body and topic_of_label(name):
         return False
@@ -126,6 +128,11 @@ def _lead_in_scopes(lead: Passage, below: Passage, passage: Passage, label: Labe
         or (label == "next_action" and "open_issue" in tags)
         or command_verb(lead.text)
     )
+
+
+@lru_cache(maxsize=256)
+def _tags(text: str) -> frozenset[str]:
+    return frozenset(hit.tag for hit in find("context", fold(text)))
 
 
 def _forbids(passage: Passage) -> bool:

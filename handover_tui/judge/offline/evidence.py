@@ -107,8 +107,6 @@ def signs_around(block: Block) -> set[str]:
         ),
         *_title_signs("label", block.labelled[0]),
         *(sign for name, _ in first.cells[:6] for sign in _title_signs("column", name)),
-        *(sign for title in first.headings[-1:] for sign in _title_signs("heading", title)),
-        *(sign for title in first.headings[-3:-1] for sign in _title_signs("outer", title)),
         *(name for name in ("quoted", "fenced") if getattr(first, name)),
     }
     for above in _ancestors(block):
@@ -123,13 +121,26 @@ def signs_around(block: Block) -> set[str]:
         signs.update(f"beside {min(count, 2)} {mark}" for mark, count in beside.items())
     signs.update(f"child {mark}" for child in block.children[:2] for mark in child.sentences[0].marks)
     if parent and parent.sentences:
-        signs.add(f"parent {parent.kind} {parent.part} {parent.leads_in} {parent.is_title}")
         signs.add(f"parent topic {parent.topic.name} {topic.name}")
-        signs.add(f"siblings {len(parent.children).bit_length()}")
-        signs.update(f"parent {mark}" for mark in parent.sentences[-1 if parent.leads_in else 0].marks)
-        if parent.leads_in:
-            signs.update(_title_signs("heading", first.lead_in))
     return signs
+
+
+def signs_under(parent: Block | None) -> set[str]:
+    """The signs that all the blocks under one heading, lead-in or item share."""
+    if not parent or not parent.sentences:
+        return set()
+    lead = parent.sentences[-1 if parent.leads_in else 0]
+    headings = (
+        (*parent.first.headings, parent.text[:200]) if parent.kind == "heading" else parent.first.headings
+    )
+    return {
+        f"parent {parent.kind} {parent.part} {parent.leads_in} {parent.is_title}",
+        f"siblings {len(parent.children).bit_length()}",
+        *(f"parent {mark}" for mark in lead.marks),
+        *(sign for title in headings[-1:] for sign in _title_signs("heading", title)),
+        *(sign for title in headings[-3:-1] for sign in _title_signs("outer", title)),
+        *(_title_signs("heading", lead.text) if parent.leads_in else ()),
+    }
 
 
 def _ancestors(block: Block) -> Iterator[Block]:

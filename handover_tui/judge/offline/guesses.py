@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 
 from handover_tui.judge.offline.confidence import Chances, Total, Weights, fitted_weights
 from handover_tui.judge.offline.cues import classify, is_question, rule_among
-from handover_tui.judge.offline.evidence import signs_around, signs_of
+from handover_tui.judge.offline.evidence import signs_around, signs_of, signs_under
 from handover_tui.judge.offline.layout import Block, Sentence
 from handover_tui.judge.offline.lexicon import shown
 from handover_tui.judge.offline.topics import KINDS, LISTED
@@ -33,6 +33,8 @@ _COMMENT = re.compile(
 )
 _LONGEST_COMMAND = 400
 _IDENTIFIERS = ("revision", "transcript")
+_UNEXPLAINED = 0.6
+_PLAINLY_BACKGROUND = 0.9
 _PROMISED = 0.9
 
 
@@ -54,14 +56,21 @@ def guesses(blocks: list[Block]) -> dict[Sentence, Guess]:
 
 
 def _weighed(blocks: list[Block], weights: Weights) -> Iterator[tuple[Sentence, Chances]]:
+    under: dict[Block | None, Total] = {}
     for block in blocks:
-        shared = weights.total(signs_around(block), Total())
+        if block.parent not in under:
+            under[block.parent] = weights.total(signs_under(block.parent), Total())
+        shared = weights.total(signs_around(block), under[block.parent])
         for at, sentence in enumerate(block.sentences):
             yield sentence, weights.chances(weights.total(signs_of(block, at), shared))
 
 
 def _guess(sentence: Sentence, chances: Chances, weights: Weights) -> Guess | None:
     block = sentence.block
+    if chances.background > _PLAINLY_BACKGROUND and not (
+        sentence.hits or sentence.own or block.part == "item" or block.kind == "code"
+    ):
+        return None
     only_names = block.kind != "heading" and block.only_names
     if not sentence.passage.is_live or block.kind == "field" or only_names:
         return None
@@ -78,6 +87,9 @@ def _guess(sentence: Sentence, chances: Chances, weights: Weights) -> Guess | No
     label, confidence = _likeliest(chances, weights)
     if block.kind == "code" and (label != "next_action" or len(sentence.text) > _LONGEST_COMMAND):
         return _comment(sentence.text)
+    has_sign = sentence.hits or sentence.signs or sentence.command or block.part == "item"
+    if label == "constraint" and not has_sign and confidence < _UNEXPLAINED:
+        return None  # The reviewer could be given no reason.
     if stated := _stated(sentence):
         # The author's own word is never lost, though the weights may know a better kind for it.
         label, confidence = label if confidence >= CLEARLY else stated, max(confidence, LIKELY)
@@ -115,6 +127,12 @@ def _stated(sentence: Sentence) -> Label | None:
         return KINDS.get(block.topic.name, "next_action")
     if block.kind == "heading" or block.part == "group":
         return None
+    if (
+        sentence.has("holds_up")
+        and sentence.has("open_issue")
+        and not (block.is_finished or block.topic.past)
+    ):
+        return "open_issue"
     if sentence.opens_with("next") and not (block.is_finished or block.topic.past or block.leads_in):
         return "next_action"
     rule = rule_among(sentence.cue, sentence.hits, sentence.text) if sentence.cue else None

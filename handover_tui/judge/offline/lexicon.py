@@ -1,13 +1,26 @@
 """The phrases in `languages/*.toml`, and where they stand in a text.
 
 Phrases are looked up by one word's first letters and compared as plain strings. Nothing is compiled, so
-loading is quick and no phrase can make matching slow. docs/notes.md describes how a phrase is written.
+loading is quick and no phrase can make matching slow.
+
+A table lists phrases by tag, in lower case, between commas or line ends:
+
+    (do not|don't) want    each choice
+    ^never, unclear$       at the start or the end of a clause
+    explicit*              any word that starts so; give four letters or more
+    treat … as             both parts in one clause, within 60 characters
+    never +                before a bare English verb: "never push", not "never pushed"
+    não ~                  before an infinitive
+    _code_                 a code span or a URL
+
+A longer phrase hides those inside it, and one under `ignore` hides those that start in it. Tags and phrases
+are among the signs that `weights.txt` weighs, so a new phrase counts at once through its tag.
 """
 
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -36,6 +49,7 @@ class Hit(NamedTuple):
     end: int
 
 
+@lru_cache(maxsize=512)
 def fold(text: str) -> str:
     """Lower-case words between single spaces, with code as `CODE` and punctuation as `BREAK`."""
     text = text[:_LONGEST_TEXT].replace("__", "")

@@ -105,7 +105,8 @@ class _Items:
         own = [first]
         for sentence in fitting(block.sentences[at : at + 20], room)[1:]:
             other = self.guessed.get(sentence)
-            goes_on = is_listed or is_short or sentence.has("reason") or _size(own) < TITLE_SIZE
+            is_title = first.text.startswith("**") and _size(own) < TITLE_SIZE
+            goes_on = is_listed or is_short or is_title or sentence.has("reason")
             if not (self._agrees(sentence, guess) and (other or goes_on)):
                 break
             own.append(sentence)
@@ -140,6 +141,8 @@ class _Items:
         if other is None or _family(other) == _family(guess):
             return True
         is_detail = sentence.block.part == "detail" and other.label not in RULES
+        if is_detail and not sentence.cue and sentence.block.kind == "paragraph":
+            return True
         return other.confidence < (CLEARLY if is_detail else LIKELY)
 
     def _under(self, block: Block, guess: Guess, room: int) -> list[Sentence]:

@@ -105,10 +105,11 @@ def is_plain_label(label: str) -> bool:
 
 def says_nothing(text: str) -> bool:
     """As in "None." or "No known blockers"."""
-    empty = any(hit.tag == "empty" and hit.start < 4 for hit in _hits(text[:80])[1])
+    empty = any(hit.tag == "empty" and hit.start < 4 for hit in _hits(text[:40])[1])
     return empty or not any(map(str.isalnum, text))
 
 
+@lru_cache(maxsize=1024)
 def topic_of_label(label: str) -> str:
     return _first(topics_of(label)) if label and _share(label) > 0.55 else ""
 
@@ -161,6 +162,7 @@ def named_topic(name: str, how: str, title: str, past: bool) -> Topic:
     )
 
 
+@lru_cache(maxsize=1024)
 def rank_of(title: str) -> int | None:
     """0 for the steps that come next, 1 for those that are pending, 2 for those of some day."""
     tags = tags_of(title)
@@ -171,6 +173,7 @@ def _first(topics: set[str]) -> str:
     return next((topic for topic in _ORDER if topic in topics), "")
 
 
+@lru_cache(maxsize=1024)
 def topic_of_heading(title: str) -> str:
     if verdict := _VERDICT.search(title[-60:]):
         topics = topics_of(verdict[1]) & {"done", "open", "rejected", "next", "history"}

@@ -111,10 +111,10 @@ def test_a_rule_inside_a_step_is_an_entry_of_its_own():
 
 
 def test_a_sub_heading_with_its_description_is_one_item():
-    text = "## Tried\n### Shielded cable\nThe noise stayed.\n### Test rig status page\nIt was never opened."
+    text = "## Tried\n### Shielded cable\nThe noise stayed.\n### Test rig status page\nIt did not help."
     assert entries(text) == [
         ("rejected_option", "Shielded cable: The noise stayed."),
-        ("rejected_option", "Test rig status page: It was never opened."),
+        ("rejected_option", "Test rig status page: It did not help."),
     ]
 
 

@@ -72,12 +72,18 @@ def test_what_follows_a_hostile_passage_is_still_read(hostile):
 
 
 def test_a_long_note_fits_the_default_limits_by_storing_sections():
-    sections = "".join(f"## Shelf {n}\n{'It holds many pots. ' * 100}\n" for n in range(40))
+    sections = "".join(f"## Shelf {n}\n{'It holds many pots, ' * 100}\n" for n in range(40))
     written = write(read(f"# Kiln repair plan\nNever vent early.\n{sections}"))
     assert written.plan.in_bytes.b_ext > 0
     assert all(written.plan.selected.values())
 
 
 def test_a_huge_note_is_read_to_its_end():
-    draft = read("It is old.\n\n" * 5_000 + "Never skip the log.\n")
+    draft = read(
+        "```\n"
+        + "E1: too hot\n" * 80_000
+        + "```\n"
+        + "it is hot and " * 500
+        + "so on.\n\nNever skip the log."
+    )
     assert [entry.statement for entry in draft.exact] == ["Never skip the log."]

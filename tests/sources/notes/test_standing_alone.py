@@ -69,6 +69,12 @@ def test_a_question_that_holds_up_the_work_is_a_blocking_issue():
     assert [(entry.kind, entry.blocking) for entry in read(text).exact] == [("open_issue", True)]
 
 
+def test_a_sentence_that_names_its_subject_needs_no_other():
+    text = "## Notes\nThe shelf is oak. The blue glaze is for cups. The door sticks."
+    _, passages, verdicts = draft_note(text, "N.md", None, Config(), OfflineJudge())
+    assert statement_of([3], passages, verdicts) == "The door sticks."
+
+
 @dataclass
 class EagerJudge:
     name = "eager"
