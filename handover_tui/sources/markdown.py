@@ -246,7 +246,9 @@ class _Blocks:
 
     def _heading(self, line: _Line, level: int) -> None:
         self._end_run()
-        if line.text:
+        if len(line.text) > LONGEST_SENTENCE:
+            self._add("sentence", [line])
+        elif line.text:
             self._add("heading", [line]).level = level
 
     def _fields(self, lines: list[_Line]) -> None:
@@ -341,7 +343,9 @@ class _Blocks:
 
     def _row(self, line: _Line) -> None:
         line = _inside_walls(line)
-        if line.text.strip("| "):
+        if len(line.text) > LONGEST_SENTENCE:
+            self._add("sentence", [line])
+        elif line.text.strip("| "):
             # A `|` inside code makes more cells than there are columns.
             cells = (
                 _CELL_WALL.split(line.text, len(self._columns) - 1) if len(self._columns) > 1 else [line.text]

@@ -36,6 +36,8 @@ from handover_tui.system.config import Config
 from handover_tui.text.markup import bold_marks, split_label, without_bold, without_marks
 from handover_tui.text.passages import Passage
 
+MOST_PASSAGES = 100_000
+"""Some 7 MB of ordinary notes. The judge is not asked about more, and the draft says so."""
 _ITEM_LABELS = {*KINDS, *HANDOFF_ROLES, "promise", "error"} - {"goal"}
 _HISTORY = ("rejected_option", *HANDOFF_ROLES[1:])
 """What stays true of something that is over."""
@@ -51,9 +53,14 @@ _NAME = re.compile(r"[\w.@/:~-]{2,200}")
 
 
 def draft_note(text: str, name: str, path: Path | None, config: Config, judge: Judge) -> Drafted:
-    """The draft of a Markdown or plain-text note. All of it is read, and all of it is carried."""
+    """The draft of a Markdown or plain-text note. It carries the note whole."""
     passages = note_passages(text, name)
-    verdicts = judge.label(passages, "note")
+    verdicts, unread = judge.label(passages[:MOST_PASSAGES], "note"), []
+    if rest := passages[MOST_PASSAGES:]:
+        verdicts = [*verdicts, *[Verdict()] * len(rest)]
+        unread = [
+            f"{ref_to(name, rest[0].lines[0], rest[-1].lines[1])}, past the first {MOST_PASSAGES:,} passages"
+        ]
     picks = _in_order([pick for pick in _picks(verdicts) if _holds(pick, passages)], passages)
     items = [_item(pick, passages) for pick in picks if pick.verdict.label in _ITEM_LABELS]
     goal, goal_why = _goal(picks, passages, name)
@@ -63,7 +70,7 @@ def draft_note(text: str, name: str, path: Path | None, config: Config, judge: J
             task_id=_task_id(passages, path), goal=goal, scoring_rule="\n".join(criteria) or UNSPECIFIED
         ),
         budget=DraftBudget(limit_act=config.limit_act, limit_tot=config.limit_tot),
-        review=ReviewLog(goal_why=goal_why, judge=judge.name if judge.is_model else ""),
+        review=ReviewLog(goal_why=goal_why, unread=unread, judge=judge.name if judge.is_model else ""),
     )
     items = [*_with_promise_ids(items), *note_sections(text, passages, name)]
     return Drafted(draft.with_items(items), passages, verdicts)
@@ -283,8 +290,9 @@ def _goal(picks: list[_Pick], passages: Sequence[Passage], name: str) -> tuple[s
     guesses = [(_statement(pick, passages), pick.verdict.why or "a guess") for pick in goals]
     if passages and passages[0].form == "heading" and (span := subject_in(passages[0].text)):
         guesses.append((_unbolded(0, passages, span), "from the title"))
-    # With no step to take either, there is no work to continue, and the reviewer is asked for a goal.
-    unstated = (f"Continue the work in {name}", "the note states no goal") if steps else ("", "")
+    # Text with neither a title nor a step may be no handoff at all, so the reviewer is asked for a goal.
+    is_handoff = steps or any(passage.form == "heading" and passage.level == 1 for passage in passages[:20])
+    unstated = (f"Continue the work in {name}", "the note states no goal") if is_handoff else ("", "")
     return next((guess for guess in guesses if guess[0].rstrip(".") not in steps), unstated)
 
 

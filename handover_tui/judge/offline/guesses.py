@@ -9,7 +9,7 @@ from handover_tui.judge.offline.cues import classify, is_question, rule_among
 from handover_tui.judge.offline.evidence import signs_around, signs_of, signs_under
 from handover_tui.judge.offline.layout import Block, Sentence
 from handover_tui.judge.offline.lexicon import shown
-from handover_tui.judge.offline.topics import KINDS, LISTED
+from handover_tui.judge.offline.topics import KINDS, LISTED, is_topic_name
 from handover_tui.judge.protocol import LIKELY, Label
 
 UNSURE = 0.44
@@ -71,8 +71,7 @@ def _guess(sentence: Sentence, chances: Chances, weights: Weights) -> Guess | No
         sentence.hits or sentence.own or block.part == "item" or block.kind == "code"
     ):
         return None
-    only_names = block.kind != "heading" and block.only_names
-    if not sentence.passage.is_live or block.kind == "field" or only_names:
+    if not sentence.passage.is_live or block.kind == "field" or _only_names(block):
         return None
     if own := sentence.own:
         return Guess(cast(Label, own.kind), own.why, blocking=own.hard)
@@ -103,6 +102,16 @@ def _guess(sentence: Sentence, chances: Chances, weights: Weights) -> Guess | No
         label = _kind_of_rule(sentence)
     blocking = label in ("constraint", "prohibition") and confidence >= LIKELY and _blocks(sentence, chances)
     return Guess(label, _why(sentence, label), confidence, blocking)
+
+
+def _only_names(block: Block) -> bool:
+    """A heading is an item only if it is one of a list, or itself says must or never."""
+    if block.kind != "heading":
+        return block.only_names or (
+            len(block.text) < 16 and is_topic_name(block.text) and not block.labelled[0]
+        )
+    cue = block.sentences[0].cue
+    return block.part != "item" and not (cue and cue.hard and block.text.count(" ") > 2)
 
 
 def _is_promise(sentence: Sentence) -> bool:

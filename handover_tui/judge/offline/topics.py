@@ -186,7 +186,7 @@ def topic_of_heading(title: str) -> str:
     opening = _first({_ALIASES.get(hit.tag, hit.tag) for hit in hits if hit.start < head - 1})
     telling = (hit for hit in hits if hit.start < head - 1 or not _is_passing(hit, folded))
     anywhere = _first({_ALIASES.get(hit.tag, hit.tag) for hit in telling})
-    if opening in LISTED or (opening in ("done", "status") and anywhere == "prohibitions"):
+    if opening in (*LISTED, "files") or (opening in ("done", "status") and anywhere == "prohibitions"):
         return opening
     if anywhere == "prohibitions":
         # "Layout (do not change)" lists what to keep.

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from handover_tui.judge.offline import OfflineJudge
 from handover_tui.record.writer import write
+from handover_tui.sources import notes
 from handover_tui.sources.notes import draft_note
 from handover_tui.system.config import Config
 from tests.sources.notes.reading import read, role
@@ -86,4 +87,18 @@ def test_a_huge_note_is_read_to_its_end():
         + "it is hot and " * 500
         + "so on.\n\nNever skip the log."
     )
-    assert [entry.statement for entry in draft.exact] == ["Never skip the log."]
+    assert (draft.exact[-1].statement, draft.review.unread) == ("Never skip the log.", [])
+
+
+@pytest.mark.parametrize("start", ["", "## ", "| a | b |\n|-|-|\n| c | "], ids=["sentence", "heading", "row"])
+def test_a_rule_at_the_end_of_a_very_long_line_is_found(start):
+    draft = read(f"{start}{'the shelf is oak, ' * 500}and you must never vent early")
+    assert draft.exact[-1].statement.endswith("must never vent early")
+
+
+def test_what_is_past_the_judges_limit_is_carried_and_named_as_unread(monkeypatch):
+    monkeypatch.setattr(notes, "MOST_PASSAGES", 2)
+    text = "Never vent early.\n\nIt is old.\n\nNever skip the log.\n\nIt is big.\n"
+    draft = read(text)
+    assert [entry.statement for entry in draft.exact] == ["Never vent early."]
+    assert (role(draft, "note"), draft.review.unread) == ([text], ["N.md:5-7, past the first 2 passages"])

@@ -138,8 +138,9 @@ def test_completion_criteria_are_the_scoring_rule():
         ("# Logs after 2026-03-02 firing", "Logs after 2026-03-02 firing", "from the title"),
         ("# Probe swap complete\n## Next\n- Copy 2023", *UNSTATED),
         ("## Goal\n- [x] Swap the probe\n- Move the logs", "Move the logs", ""),
-        ("# Continue Here\n**Date:** 2026-03-02", "", ""),
-        ("# 引き継ぎ\n## Notes\n1. BUT: it ran", "", ""),
+        ("# Continue Here\n**Date:** 2026-03-02", *UNSTATED),
+        ("# 引き継ぎ\n## Notes\n1. BUT: it ran", *UNSTATED),
+        ("It ran.", "", ""),
     ],
 )
 def test_a_goal_that_is_not_stated_is_a_marked_guess(text, goal, why):
