@@ -197,12 +197,12 @@ class SourcePane(Lines, can_focus=True):
         unit = self.unit_at(self.cursor)
         if abs(lines) > 1:
             self.move_to(self.cursor + lines)
-        elif self._is_cut_off(unit, lines):
+        elif self.is_cut_off(unit, lines):
             self.scroll_by(lines * max(1, self.size.height // 2))
         elif 0 <= (beside := unit.stop if lines > 0 else unit.start - 1) < len(self.document.passages):
             self.move_to(self.unit_at(beside).start)
 
-    def _is_cut_off(self, unit: range, direction: int) -> bool:
+    def is_cut_off(self, unit: range, direction: int) -> bool:
         """A unit that is taller than the pane is scrolled through before it is left."""
         lines = [line for line in self.view if line.unit == unit and line.is_text]
         return bool(lines) and not (lines[-1].is_last if direction > 0 else lines[0].is_first)

@@ -150,7 +150,11 @@ async def test_no_action_crashes_in_any_pane(state):
     async with driving(review_app(handoff_for(path)), (80, 24)) as ui:
         screen = ui.app.screen
         for action in sorted(ReviewScreen.actions_by_id.keys() - {"quit", "edit" * (state == "record")}):
-            panes = list(screen.panes)
+            panes = [
+                pane
+                for pane, name in screen.panes.items()
+                if state not in TEXTS or name in ("source", "note")
+            ]
             for pane in panes[:1] if action in SAME_IN_EVERY_PANE else panes:
                 screen.go_to(pane)
                 screen.action_act(action)

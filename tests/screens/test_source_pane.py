@@ -94,12 +94,16 @@ async def test_it_is_not_ready_until_n_has_led_through_all_that_was_unseen(size)
         assert all(f"It holds {n} pots." in shown for n in range(14))
 
 
-async def test_a_passage_taller_than_the_pane_is_unseen_until_its_end_was_shown():
+@pytest.mark.parametrize("keys", ["jjjjj", "nnn"])
+async def test_a_passage_taller_than_the_pane_is_unseen_until_its_end_was_shown(keys):
     block = "\n".join(f"step {n}" for n in range(30))
     async with driving(note_app(f"{HEAD}\n```\n{block}\n```\n"), (80, 24)) as ui:
         assert "1 unseen" in ui.text
-        await ui.press(*"jjjjj")
-        assert "step 29" in ui.text and " unseen" not in ui.text
+        shown = ""
+        for key in keys:
+            await ui.press(key)
+            shown += ui.text
+        assert all(f"step {n} " in shown for n in range(30)) and " unseen" not in ui.text
 
 
 async def test_a_key_looks_at_no_more_passages_in_a_longer_note(monkeypatch):

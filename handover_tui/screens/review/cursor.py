@@ -136,6 +136,10 @@ def go_to_blocker(screen: ReviewView, here: Stop = START) -> bool:
 
 def go_on(screen: ReviewView, *, forward: bool = True) -> None:
     """Go to the next thing that needs a person, and say so when the round is over."""
+    source = screen.source
+    if forward and source and screen.pane is source and source.is_cut_off(source.unit_at(source.cursor), 1):
+        source.scroll_by(source.size.height - 2)
+        return
     here = _here(screen)
     red = _red_stops(screen, here)
     # A source is gone through in reading order. A draft has none, so what blocks comes first.
