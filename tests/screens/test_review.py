@@ -17,7 +17,11 @@ TEXTS = {
     "note": "# Kiln\n## Rules\n- Never open it. It is hot.\n\nThe shelf is oak. It sags.\n",
     "chat": "Customer: My kiln is cold.\nAgent: I can't fix that.\nCustomer: Get a person.\n",
 }
-SAME_IN_EVERY_PANE = {"help", "limits", "task", "filter", "preview", "sign_off"}
+SAME_IN_EVERY_PANE = {
+    "help", "limits", "task", "filter", "preview", "sign_off", "copy_note", "copy_prompt",
+    "continue", "feedback", "fresh_start", "judge", "rehearse", "write_back", "redact",
+    "source", "exact", "statistics", "residual", "checks", "note", "rehearsal",
+}  # fmt: skip
 
 
 def unsorted(count):
