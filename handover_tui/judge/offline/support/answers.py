@@ -293,9 +293,13 @@ def mark_refusals(chat: Chat) -> None:
     chat.set_aside([said for said in refusals if _is_overcome(chat, said)], "it was overcome later")
     chat.set_aside([said for said in refusals if _repeats_error(chat, said)], "it repeats a tool's error")
     distinct = one_a_subject([leading(_refusing_part(said)) for said in chat.unmarked(refusals)])
-    # After the others come those that say too little or too much, and those that enlarge on a turn's first.
-    firsts = {said.turn: said for said in sorted(distinct, key=lambda said: -said.at)}
-    distinct.sort(key=lambda said: (len(said.terms) < 2 or said.length > 26, firsts[said.turn] is not said))
+    # After the others come those that say too little or too much, and all but a turn's briefest.
+    briefest = {
+        said.turn: said for said in sorted(distinct, key=lambda said: -said.length) if len(said.terms) > 1
+    }
+    distinct.sort(
+        key=lambda said: (len(said.terms) < 2 or said.length > 26, briefest.get(said.turn) is not said)
+    )
     chat.mark("rejected_option", [_with_subject(chat, said) for said in distinct], "a refusal")
     chat.set_aside(refusals, "another refusal says the same")
     for at, verdict in list(chat.found.items()):
