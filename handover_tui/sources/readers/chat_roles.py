@@ -1,6 +1,7 @@
 """Who is the customer, in a chat whose speakers may have only names or numbers."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -48,6 +49,11 @@ class Message(NamedTuple):
     private: bool = False
 
 
+def as_typed(text: str) -> str:
+    """Without a terminal's colours and the marks of direction that phones add, and with accents composed."""
+    return unicodedata.normalize("NFC", re.sub("\x1b\\[[\\d;]{0,20}m|[\u200e\u200f\u202a-\u202e]", "", text))
+
+
 def in_order(rows: list[Any], times: list[Any]) -> list[Any]:
     """Some exports put the newest message first. Only times that sort as they are written can show it."""
     sortable = all(type(time) is str and re.match(r"\d{4}-\d\d-\d\d[T ]\d\d", time) for time in times)
@@ -58,7 +64,7 @@ def in_order(rows: list[Any], times: list[Any]) -> list[Any]:
 
 def role_named(name: str) -> Speaker | None:
     """The role that a label such as `Answer Bot`, `Kunde` or `Ann (customer)` states."""
-    words = re.findall(r"[^\W\d_]+", name[:80].lower())
+    words = re.findall(r"[^\W\d_]+", unicodedata.normalize("NFKC", name[:80]).lower())
     roles = [_ROLES[word] for word in words if word in _ROLES]
     if any(word.endswith("bot") for word in words) and name.endswith("Bot"):
         return "agent"
@@ -70,7 +76,7 @@ def with_roles(
     messages: Sequence[Message], reading: Reading, *, first_is_customer: bool = False
 ) -> Iterator[Turn]:
     """`first_is_customer` is the format's convention, which the speakers' words may overrule."""
-    spoken = [message for message in messages if message.text.strip()]
+    spoken = [each._replace(text=as_typed(each.text)) for each in messages if each.text.strip()]
     stated = [message.role or role_named(message.name) for message in spoken]
     unknown = list(
         dict.fromkeys(each.name for each, role in zip(spoken, stated, strict=True) if role is None)
@@ -78,11 +84,11 @@ def with_roles(
     customer = _chosen(spoken, reading, needed=bool(unknown))
     overrides = customer is not None
     if customer is None and unknown and "human" not in stated:
-        is_sure = len(unknown) == 1 and "agent" in stated
+        is_sure = len(unknown) == 1 and bool(unknown[0]) and "agent" in stated
         customer = unknown[0] if is_sure else _guessed(spoken, unknown, reading, first_is_customer)
     for message, role in zip(spoken, stated, strict=True):
         if role not in ("machine", "tool") and not message.private:
-            is_customer = message.name == customer or (role == "human" and not overrides)
+            is_customer = message.name == customer if overrides or role is None else role == "human"
             role = "human" if is_customer else "agent"
         if role == "human":
             if not reading.customer and not role_named(message.name) and not message.name.isdigit():

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from handover_tui.sources.readers.base import (
+    UNKNOWN_RECORD,
     Reader,
     Reading,
     Table,
@@ -239,18 +240,20 @@ def _langchain_message(message: Table) -> Table | None:
     }
 
 
-def _langchain_messages(document: object) -> list[Table]:
-    listed = _listed(document) or _listed(table(document).get("values"))
-    return [message for message in map(_langchain_message, listed) if message]
+def _langchain_list(document: object) -> list[Table]:
+    return _listed(document) or _listed(table(document).get("values"))
 
 
 def _is_langchain(document: object) -> bool:
-    return any(each["role"] in ("user", "assistant") for each in _langchain_messages(document))
+    messages = filter(None, map(_langchain_message, _langchain_list(document)[:50]))
+    return any(each["role"] in ("user", "assistant") for each in messages)
 
 
 def _langchain_turns(document: object, reading: Reading) -> Iterator[Turn]:
     thread = _first(_plain_keys(table(document)), (*_CONVERSATION, "id"))
-    return message_turns({"id": thread, "messages": _langchain_messages(document)}, reading)
+    # A message of an unknown type stays in the list, so that it is counted as skipped.
+    messages = [_langchain_message(each) or {} for each in _langchain_list(document)]
+    return message_turns({"id": thread, "messages": messages}, reading)
 
 
 def _rasa_events(document: object) -> list[Table]:
@@ -266,6 +269,8 @@ def _rasa_turns(document: object, reading: Reading) -> Iterator[Turn]:
         kind, text, ref = event.get("event"), string(event.get("text")), reading.turn(number)
         if kind in ("user", "bot") and text:
             yield Turn("human" if kind == "user" else "agent", text, ref)
+        elif text:
+            reading.skipped[UNKNOWN_RECORD] += 1
         elif kind == "action" and not string(event.get("name")).startswith(
             ("utter_", "action_listen", "action_session")
         ):

@@ -6,13 +6,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from handover_tui.sources.readers.base import Reader, Reading, Table, identifier, string, table, tables
-from handover_tui.sources.readers.chat_roles import Message, in_order, with_roles
+from handover_tui.sources.readers.chat_roles import Message, in_order, role_named, with_roles
 from handover_tui.sources.readers.pasted_chat import unfolded
 from handover_tui.sources.turns import Speaker, Turn
 
 _CHATWOOT_PAGES = {20: "earlier", 100: "later"}
 """The latest messages, and a page asked for with `?after=`."""
-_ZENDESK_SYSTEM = -1
+_ZENDESK_SYSTEM = "-1"
+_CHATWOOT_ROLES: dict[str, Speaker] = {
+    "0": "human", "incoming": "human", "1": "agent", "outgoing": "agent",
+    "2": "machine", "activity": "machine", "3": "agent", "template": "agent",
+}  # fmt: skip
 _BREAK = re.compile(r"<(?:br|/p|/div|/li|/h\d|/tr)\b[^<>]*+>", re.IGNORECASE)
 _TAG = re.compile(r"</?[a-zA-Z][a-zA-Z0-9]*+(?:\s[^<>]*+|/)?>")
 _ENTITY = re.compile(r"&#?\w{1,10};")
@@ -22,6 +26,11 @@ def plain_text(markup: str) -> str:
     text = _TAG.sub("", _BREAK.sub("\n", markup))
     # One entity at a time: `unescape` raises on a number with thousands of digits.
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace("\xa0", " ").strip()
+
+
+def _id(value: object) -> str:
+    """Spreadsheets and data frames write 12 as 12.0."""
+    return identifier(int(value) if type(value) is float and value.is_integer() else value).strip()
 
 
 def _zendesk_comments(document: object) -> list[Table]:
@@ -37,14 +46,14 @@ def _zendesk_turns(document: object, reading: Reading) -> Iterator[Turn]:
         reading.unread.append("this is one page of the ticket's comments, and earlier ones are missing")
     if fields.get("next_page") or table(fields.get("meta")).get("has_more"):
         reading.unread.append("this is one page of the ticket's comments, and later ones are missing")
-    users = {identifier(user.get("id")): user for user in tables(fields.get("users"))}
-    requester = identifier(ticket.get("requester_id"))
+    users = {_id(user.get("id")): user for user in tables(fields.get("users"))}
+    requester = _id(ticket.get("requester_id"))
     messages = []
     for number, comment in enumerate(comments, 1):
-        author, private = identifier(comment["author_id"]), comment.get("public") is False
+        author, private = _id(comment["author_id"]), comment.get("public") is False
         user = users.get(author, {})
         role: Speaker | None = None
-        if comment["author_id"] == _ZENDESK_SYSTEM:
+        if author == _ZENDESK_SYSTEM:
             role = "machine"
         elif user.get("role") or requester:
             role = "human" if user.get("role") == "end-user" or author == requester else "agent"
@@ -79,10 +88,18 @@ def _intercom_turns(document: Table, reading: Reading) -> Iterator[Turn]:
     # The opening message is outside the parts.
     for number, part in enumerate([table(document.get("source")), *parts], 1):
         author, kind, ref = table(part.get("author")), string(part.get("part_type")), reading.turn(number)
-        role: Speaker = "human" if author.get("type") in ("user", "lead", "contact") else "agent"
+        role = role_named(string(author.get("type")))
         if not part.get("redacted"):
             text = plain_text(string(part.get("body")))
-            messages.append(Message(string(author.get("name")), text, ref, role, kind.startswith("note")))
+            messages.append(
+                Message(
+                    string(author.get("name")) or _id(author.get("id")),
+                    text,
+                    ref,
+                    role,
+                    kind.startswith("note"),
+                )
+            )
         if kind == "close":
             messages.append(Message("", "The conversation was closed.", ref, "machine"))
     return with_roles(unfolded(messages, reading), reading)
@@ -108,14 +125,12 @@ def _chatwoot_turns(document: object, reading: Reading) -> Iterator[Turn]:
     for number, message in enumerate(listed, 1):
         spoken = [string(each.get("transcribed_text")) for each in tables(message.get("attachments"))]
         text = "\n".join(filter(None, [string(message["content"]), *spoken]))
-        role: Speaker = "agent"
-        if message["message_type"] in (0, "incoming"):
-            role = "human"
-        elif message["message_type"] in (2, "activity"):
-            role = "machine"
-            # Its own words are in the account's language.
-            if table(table(message.get("content_attributes")).get("activity")).get("status") == "resolved":
-                text = "The conversation was resolved."
+        role = _CHATWOOT_ROLES.get(_id(message["message_type"]).lower())
+        # An activity's own words are in the account's language.
+        if table(table(message.get("content_attributes")).get("activity")).get("status") == "resolved":
+            text = "The conversation was resolved."
+        elif re.search(r"</(?:p|b|div|a)>", text):
+            text = plain_text(text)
         name = string(table(message.get("sender")).get("name"))
         messages.append(Message(name, text, reading.turn(number), role, bool(message.get("private"))))
     messages = in_order(messages, [message.get("created_at") for message in listed])

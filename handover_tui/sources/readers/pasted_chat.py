@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from handover_tui.sources.readers.base import Reader, Reading
-from handover_tui.sources.readers.chat_roles import CUSTOMER_WORDS, Message, role_named, with_roles
+from handover_tui.sources.readers.chat_roles import CUSTOMER_WORDS, Message, as_typed, role_named, with_roles
 from handover_tui.sources.turns import Turn
 
 _ZONE = r"Z| ?[+-]\d\d:?\d\d| (?:UTC|GMT|[A-Z]{1,2}[SD]?T)"
@@ -60,8 +60,8 @@ class _Label(NamedTuple):
 
 
 def _lines(text: str) -> list[str]:
-    """Without subtitles' markup and the marks of direction that phones add. Lines keep their numbers."""
-    text = re.sub("[\u200e\u200f\u202a-\u202e]", "", text)
+    """Without subtitles' markup and lines that hold only a time. Lines keep their numbers."""
+    text = as_typed(text)
     if " --> " in text:
         text = _VOICE.sub(lambda match: f"{match[1]}: " if match[1] else "", _CUE_NUMBER.sub("", text))
     return ["" if len(line) < 120 and re.fullmatch(_NO_SPEECH, line) else line for line in text.split("\n")]

@@ -8,6 +8,7 @@ from handover_tui.judge.offline.negation import NEGATION
 from handover_tui.judge.offline.shortening import GAP, by_clauses, count_words, qualified
 from handover_tui.judge.offline.shortening import tagged as tagged
 from handover_tui.judge.offline.support import can_read
+from handover_tui.judge.offline.support.calls import is_transfer
 from handover_tui.judge.offline.terms import overlap, terms
 from handover_tui.judge.protocol import Label, Verdict
 from handover_tui.outputs.note_items import ASSURANCE_PREFIX, NO_GOAL, NOW, Heading, item_for
@@ -27,6 +28,7 @@ from handover_tui.sources.readers.base import Reading
 from handover_tui.sources.source import Drafted, Request
 from handover_tui.sources.support import calls
 from handover_tui.sources.support.conversation import (
+    LONGEST_TURN,
     MOST_PASSAGES,
     chat_passages,
     reopened_at,
@@ -54,6 +56,8 @@ _ANSWER_WORDS = 12
 def draft_support(turns: list[Turn], reading: Reading, request: Request) -> Drafted:
     if not any(turn.speaker != "machine" for turn in turns):
         raise HandoverError(f"{request.name} holds no messages: give the whole conversation")
+    if any(turn.kind == "message" and len(turn.text) > LONGEST_TURN for turn in turns):
+        reading.unread.append(f"a message was read only up to {LONGEST_TURN:,} characters")
     warnings = [*reading.notices, *reading.unread]
     given, (turns, reading.secrets) = turns, without_secrets(turns)
     if redacted := sum(old.text != new.text for old, new in zip(given, turns, strict=True)):
@@ -65,7 +69,8 @@ def draft_support(turns: list[Turn], reading: Reading, request: Request) -> Draf
         warnings.append("reopened: this covers only what followed the last resolution")
     if len(current) > MOST_PASSAGES:
         current[MOST_PASSAGES // 4 : -3 * MOST_PASSAGES // 4] = []
-        warnings.append("the middle of this very long chat was not read")
+        reading.unread.append("the middle of this very long chat was not read")
+        warnings.append(reading.unread[-1])
     shown = [passages[at] for at in current]
     verdicts = [Verdict(holds=False, why="not part of the current case")] * len(passages)
     for at, verdict in zip(current, request.judge.label(shown, "support"), strict=True):
@@ -163,7 +168,12 @@ class _Builder:
                 self.parts.setdefault(verdict.continues, []).append(at)
             else:
                 self.labelled.setdefault(verdict.label, []).append(at)
-        transfers = [at for at in self.labelled.get("escalation", []) if passages[at].form == "call"]
+        transfers = [
+            at
+            for at, passage in enumerate(passages)
+            if passage.form == "call" and passage.block >= start
+            if verdicts[at].label == "escalation" or is_transfer(passage.tool)
+        ]
         self.transfer_at = transfers[-1] if transfers else None
         self.transfer = read_transfer(self._turn(transfers[-1]) if transfers else None)
         self.all_results = self._results()

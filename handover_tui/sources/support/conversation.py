@@ -17,7 +17,7 @@ from handover_tui.text.secrets import REDACTED, Secret, find_secrets, redactor
 from handover_tui.text.sentences import sentences
 
 MOST_PASSAGES = 6000
-_LONGEST_TURN = 100_000
+LONGEST_TURN = 100_000
 _LONGEST_SENTENCE = 2000
 _CODE = re.compile(r"(?<![\w#$€£/.:-])(?:\d{3}[ -]\d{3}|\d(?: \d){3,7}|\d{3,8})(?![\w/:-]|[.,]\d)")
 _PASSWORD = re.compile(r"(?<!\S)(?=\S*[A-Za-z])(?=\S*[\d!@#$%^&*_])[^\s,]{5,64}(?<![.!?])")
@@ -29,7 +29,7 @@ _NAMED_NUMBER = re.compile(
 def without_secrets(turns: list[Turn]) -> tuple[list[Turn], list[Secret]]:
     """The turns without PINs, passwords and codes, wherever they are repeated; and those secrets."""
     answered = dict(_answers(turns))
-    secrets = [secret for turn in turns for secret in find_secrets(turn.text[:_LONGEST_TURN])]
+    secrets = [secret for turn in turns for secret in find_secrets(turn.text[:LONGEST_TURN])]
     # An ordinary word or a short number may mean something else in another message.
     values = [value for found in answered.values() for value in found]
     secrets += [Secret("answer", value) for value in values if len(value) > 3 and not value.isalpha()]
@@ -107,7 +107,7 @@ def _secrets_in_answer(text: str, question: str) -> list[str]:
 def chat_passages(turns: list[Turn]) -> list[Passage]:
     """What was said and called, and the sentences of each call's prose."""
     found: list[Passage] = []
-    for passage in passages_of(turn._replace(text=turn.text[:_LONGEST_TURN]) for turn in turns):
+    for passage in passages_of(turn._replace(text=turn.text[:LONGEST_TURN]) for turn in turns):
         if passage.form == "result":
             # That no error was flagged does not show that a change was made.
             found.append(replace(passage, outcome="failed" if turns[passage.block].failed else "unknown"))

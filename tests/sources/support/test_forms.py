@@ -59,6 +59,10 @@ NAMED = {
 STATED = {
     "german.txt": pasted("{who}: {text}\n", "Kundin", "Mitarbeiter"),
     "japanese.txt": pasted("{who}：{text}\n", "お客様", "担当者"),
+    "coloured.txt": pasted("\x1b[32m{who}: {text}\x1b[0m\n", "Customer", "Ope\u0301rateur"),
+    "numbers.json": {
+        "payload": rows(lambda own, text: {"message_type": "0" if own else 1.0, "content": text})
+    },
     "service.txt": pasted("{who}: {text}\n", "Visitor 4471", "Customer Service"),
     "bot.txt": pasted("[10:0{n}] {who}: {text}\n", agent="Answer Bot"),
     "export.csv": table(
@@ -187,9 +191,9 @@ def test_a_reopened_conversation_is_read_from_its_last_resolution():
 
 def test_a_voice_message_is_read_and_a_private_note_promises_nothing():
     voice = (0, None, {"attachments": [{"transcribed_text": ASKS}]})
-    under = dict(chatwoot(voice, (1, "We will refund $80 tomorrow.", {"private": True})).rows())
+    under = dict(chatwoot(voice, (1, "They will get $80 tomorrow.", {"private": True})).rows())
     assert under["Goal"] == [ASKS] and "Promised" not in under
-    assert under["Said"] == ["Private note: We will refund $80 tomorrow."]
+    assert under["Said"] == ["Private note: They will get $80 tomorrow."]
 
 
 def test_a_langchain_call_keeps_its_outcome():

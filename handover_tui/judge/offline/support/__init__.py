@@ -164,7 +164,7 @@ def _mark_remarks(chat: Chat, opening: set[int]) -> None:
 
 def _with_referent(chat: Chat, said: Said, quoted: list[Said]) -> Said:
     """A remark that starts with "That" or "They" takes along the sentence before, unless it is quoted."""
-    if not cues.POINTS_BACK(said.text.partition(" ")[0]):
+    if said.turn not in chat.turns or not cues.POINTS_BACK(said.text.partition(" ")[0]):
         return said
     before = chat.previous(said) or next(reversed(chat.prompt(said)), None)
     is_near = before and before.at == said.at - 1 and before.length < 16
