@@ -203,7 +203,8 @@ class Auditor:
             was_checked, finding = self._weigh(passage, item, found)
             claims += was_checked
             findings += [finding] if finding else []
-        findings += [Finding("unread", "red", part, why="it may hold a rule") for part in self._log.unread]
+        unread = (*self._log.unread, *self._log.draft.review.unread, *draft.review.unread)
+        findings += [Finding("unread", "red", part, why="it may hold a rule") for part in unread]
         checked = sum(one.duty == "carry" for one in owed)
         return Audit(self._finished(findings, handoff, draft), checked, claims, self._judge)
 

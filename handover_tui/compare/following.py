@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from handover_tui.record.draft import DraftEntry
 
 _MOST_IN_A_PARAGRAPH = 50
-_NEARLY = 0.35
 _RULES = ("constraint", "prohibition")
 _ENDINGS: dict[Fate, Problem] = {"lost": "dropped", "unchecked": "unread"}
 
@@ -322,11 +321,11 @@ def _binds(one: Carried) -> bool:
 
 
 def _may_bind(one: Carried) -> bool:
-    """Whether its reader was unsure, and came close to calling it a rule."""
+    """Whether its reader was unsure, and guessed that it is a rule."""
     entry = one.entry
     if _binds(one) or isinstance(entry, Entry):
         return False
-    return entry.is_unsure and entry.guess in _RULES and (entry.confidence or 0) >= _NEARLY
+    return entry.is_unsure and entry.guess in _RULES
 
 
 def _is_clear(one: Carried, problem: Problem, found: Trace) -> bool:

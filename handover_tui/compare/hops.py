@@ -167,8 +167,9 @@ def _read_hop(path: Path, store: Path | None, config: "Config") -> Hop:
             source = load(path, store=store, config=config)
             if source.record is None:
                 size = path.stat().st_size if path.is_file() else len(source.text.encode("utf-8", "replace"))
+                unread = tuple(dict.fromkeys([*source.unread, *source.draft.review.unread]))
                 text = source.text if source.kind == "note" else ""
-                return Hop(name, path, imported=source.draft, text=text, size=size, unread=source.unread)
+                return Hop(name, path, imported=source.draft, text=text, size=size, unread=unread)
             checked = source.record
         has_pointers = bool(checked.record.S_residual.external)
     except JudgeError:

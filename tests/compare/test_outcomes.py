@@ -12,7 +12,7 @@ from handover_tui.judge.protocol import Relation
 from handover_tui.sources import load
 from tests.compare.support import changes, commit, git, note, notes
 from tests.compare.test_evidence import ASKED, said, session
-from tests.support import run, save
+from tests.support import draft, run, save
 
 PUSH, FAN = "Never push to main.", "Never disable the kiln fan."
 RETOLD = "The kiln fan must stay running."
@@ -110,6 +110,13 @@ def test_a_rule_too_long_to_match_is_unread():
     assert run("check-hops", *notes(note(rule(2500)), note(rule(2500)))).code == 0
     outcome = run("check-hops", *notes(note(rule(2500)), note(rule(2499))))
     assert (outcome.code, len(outcome.json["coverage"]["unread"])) == (3, 1)
+
+
+def test_what_a_reader_left_unread_fails_both_gates():
+    partial = save("partial.json", draft(review={"unread": ["the last 40 lines"]}))
+    for words in (("check-hops", partial, partial), ("audit", partial, "--source", session(), "--json")):
+        outcome = run(*words)
+        assert (outcome.code, "40 lines" in outcome.json["coverage"]["unread"][0]["statement"]) == (3, True)
 
 
 def test_a_branch_answers_only_for_its_own_change():
