@@ -23,6 +23,7 @@ def test_the_example_gives_a_whole_note_with_nothing_to_sort():
     facts = ("duplicate $184.50", "Cancelled order FC-70413", "card expired", "billing approval", "14 March")
     for fact in (*facts, "noor_haddad_2291", "could not verify", "store credit", "chat-58127"):
         assert fact in note
+    assert note in (ROOT / "docs/support.md").read_text(encoding="utf-8")
 
 
 def test_the_goal_is_the_request_and_not_the_greeting_or_the_transfer():
