@@ -34,6 +34,8 @@ _KEY_NAMES = {
     "pagedown": "PgDn",
     "plus": "+",
     "minus": "-",
+    "full_stop": ".",
+    "comma": ",",
     "semicolon": ";",
     "greater_than_sign": ">",
     "exclamation_mark": "!",

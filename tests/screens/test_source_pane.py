@@ -71,6 +71,18 @@ async def test_an_unmarked_paragraph_or_one_of_its_sentences_becomes_an_entry():
         assert re.search(r"for cups\. .*\n.*✓ constraint◆ +The door sticks\.", ui.text)
 
 
+async def test_the_cursor_can_go_from_entry_to_entry():
+    async with driving(note_app(long_note(2))) as ui:
+        await ui.press(*"...,")
+        assert "Never move pot 0." in cursor_line(ui)
+
+
+async def test_a_line_that_is_made_the_goal_takes_its_list_along():
+    async with driving(note_app("# Kiln\n\nThe next firing has:\n- cups\n- bowls\n\nIt is late.\n")) as ui:
+        await ui.press("home", "j", "^")
+        assert re.fullmatch("The next firing has: cups\\W+bowls", ui.app.screen.review.header.task.goal)
+
+
 async def test_a_key_on_a_heading_acts_on_its_section():
     async with driving(note_app()) as ui:
         await ui.press("k", "delete", "s", "enter")

@@ -86,7 +86,7 @@ def _other_stops(screen: ReviewView, here: Stop) -> list[Stop]:
         after = screen.source.unit_at(here.at).stop - 1 if here.where == PASSAGE and here.at >= 0 else -1
         unseen = (document.next_unseen(after), document.next_unseen(-1))
         # Changed text that binds nobody asks only to be read, which `unseen` sees to.
-        marked = (at for at in document.waiting if _is_entry(screen, document, at))
+        marked = (at for at in document.waiting if is_entry(screen, document, at))
         stops += [Stop(PASSAGE, at) for at in (*marked, *unseen) if at is not None]
         flagged = screen.review.index.flagged
         unconfirmed = [*flagged["suggested"], *flagged["unsure"]]
@@ -163,7 +163,7 @@ def go_to_start(screen: ReviewView) -> None:
         document = screen.source.document
         changed = (at for at in document.waiting if document.mark(at).changed)
         opening = range(min(_OPENING, len(document.passages)))
-        marked = (at for at in opening if _is_entry(screen, document, at))
+        marked = (at for at in opening if is_entry(screen, document, at))
         screen.go_to_passage(next(changed, next(marked, 0)))
     elif suggested := screen.review.index.flagged["suggested"]:
         screen.go_to_item(min(suggested))
@@ -171,7 +171,7 @@ def go_to_start(screen: ReviewView) -> None:
         screen.go_to(screen.exact if screen.exact.count or not screen.residual.count else screen.residual)
 
 
-def _is_entry(screen: ReviewView, document: Document, position: int) -> bool:
+def is_entry(screen: ReviewView, document: Document, position: int) -> bool:
     key = document.mark(position).key
     return key is not None and isinstance(screen.review.items[key], DraftEntry)
 

@@ -1,9 +1,10 @@
 """The review screen's keys for getting around."""
 
 from functools import partial
+from typing import Literal
 
 from handover_tui.screens.base import Actions
-from handover_tui.screens.review.cursor import go_on
+from handover_tui.screens.review.cursor import go_on, is_entry
 from handover_tui.screens.review.view import ReviewView
 from handover_tui.system.errors import HandoverError
 from handover_tui.widgets.panes import ItemPane
@@ -45,20 +46,32 @@ def widen(screen: ReviewView) -> None:
     source.move_to(source.cursor - 1 if is_inside else source.cursor, narrowed=is_inside)
 
 
-def _go_to_heading(screen: ReviewView, step: int) -> None:
+def _go_to_next(screen: ReviewView, what: Literal["heading", "entry"], step: int) -> None:
     source = _source(screen)
-    passages = source.document.passages
-    onward = range(source.cursor + step, len(passages) if step > 0 else -1, step)
-    if (found := next((at for at in onward if passages[at].form == "heading"), None)) is None:
-        raise HandoverError("there is no further heading")
-    screen.go_to_passage(found, at_top=not source.is_in_view(found))
+    document, here = source.document, source.selection
+
+    def is_one(at: int) -> bool:
+        if what == "heading":
+            return document.passages[at].form == "heading"
+        return document.mark(at).key != screen.key and is_entry(screen, document, at)
+
+    onward = range(here.stop, len(document.passages)) if step > 0 else range(here.start - 1, -1, -1)
+    if (found := next(filter(is_one, onward), None)) is None:
+        raise HandoverError(f"there is no further {what}")
+    screen.go_to_passage(found, at_top=what == "heading" and not source.is_in_view(found))
 
 
+MOVING("next_entry", "full_stop", "next entry", "Go to the next passage that is marked as an entry")(
+    partial(_go_to_next, what="entry", step=1)
+)
+MOVING("previous_entry", "comma", "previous entry", "Go to the previous one")(
+    partial(_go_to_next, what="entry", step=-1)
+)
 MOVING("next_heading", "right_curly_bracket", "heading", "Go to the next heading")(
-    partial(_go_to_heading, step=1)
+    partial(_go_to_next, what="heading", step=1)
 )
 MOVING("previous_heading", "left_curly_bracket", "heading", "Go to the previous heading")(
-    partial(_go_to_heading, step=-1)
+    partial(_go_to_next, what="heading", step=-1)
 )
 
 

@@ -1,9 +1,11 @@
 """The review screen's keys for saying what a passage or an item is."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from handover_tui.compare.findings import Finding
 from handover_tui.review import edits
+from handover_tui.review.document import Document
 from handover_tui.screens.base import Actions
 from handover_tui.screens.review.cursor import (
     apply_here,
@@ -27,8 +29,19 @@ def classify(screen: ReviewView, category: str) -> None:
     apply_here(
         screen,
         lambda keys, reason: edits.classify(screen.review, keys, category, reason),
-        lambda document, passages, reason: document.classify(passages, category, reason),
+        lambda document, passages, reason: document.classify(
+            _with_its_list(document, passages) if category == "goal" else passages, category, reason
+        ),
     )
+
+
+def _with_its_list(document: Document, chosen: Sequence[int]) -> range:
+    """A line such as "The next release has:" is no goal without what it announces."""
+    passages, stop = document.passages, chosen[-1] + 1
+    last = passages[chosen[-1]]
+    while last.form != "heading" and stop < len(passages) and passages[stop].parent == last.block:
+        stop += 1
+    return range(chosen[0], stop)
 
 
 def _put_under(screen: ReviewView, heading: str) -> None:

@@ -487,6 +487,7 @@ class ReviewView(ActionScreen["Exported"]):
             "decision",
             "open_issue",
             "edit",
+            "next_entry",
             narrow,
             "remove",
             "menu",
