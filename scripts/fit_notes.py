@@ -189,14 +189,12 @@ def platt(scores: Array, is_right: NDArray[np.bool_]) -> list[float]:
     return [round(float(value), 3) for value in minimize(loss, [1.0, 0.0]).x]
 
 
-def weights_text(names: list[str], layers: list[Array], scaling: dict[str, list[float]]) -> str:
+def weights_file(names: list[str], layers: list[Array], scaling: dict[str, list[float]]) -> bytes:
     step = float(np.abs(layers[0]).max()) / 127
     rows = (np.round(layers[0] / step) + ZERO).astype(np.uint8)
     output = [[round(float(weight) * step, 7) for weight in row] for row in layers[1].T]
     head = json.dumps({"version": WEIGHTS_VERSION, "calibration": scaling, "output": output})
-    return "".join(
-        [f"{head}\n", *(f"{name}\t{row.tobytes().hex()}\n" for name, row in zip(names, rows, strict=True))]
-    )
+    return "\n".join([head, "\t".join(names), ""]).encode() + rows.tobytes()
 
 
 def main() -> None:
@@ -213,7 +211,7 @@ def main() -> None:
     signs = matrix(examples, names)
     wanted = targets(examples, held_out(examples, signs, targets(examples, None))[0])
     scaling = calibration(examples, held_out(examples, signs, wanted)[0])
-    arguments.out.write_text(weights_text(names, train(signs, wanted), scaling), encoding="utf-8")
+    arguments.out.write_bytes(weights_file(names, train(signs, wanted), scaling))
     print(f"{len(wanted):,} sentences and {len(names):,} signs: wrote {arguments.out}")
 
 

@@ -7,12 +7,13 @@ a hundred short rows takes less time in plain Python than importing numpy would.
 import json
 import math
 from functools import cache
+from itertools import count
 from operator import mul
 from pathlib import Path
 from struct import Struct
 from typing import NamedTuple
 
-WEIGHTS_FILE = Path(__file__).with_name("weights.txt")
+WEIGHTS_FILE = Path(__file__).with_name("weights.bin")
 WEIGHTS_VERSION = 1
 ZERO = 128
 """The byte that stands for a weight of 0."""
@@ -43,24 +44,24 @@ class Total(NamedTuple):
 
 
 class Weights:
-    """A line of JSON, then one for each sign: its name, a tab, and a byte for each unit, in hex."""
+    """A line of JSON, a line of the signs' names between tabs, and for each sign a byte for each unit."""
 
-    def __init__(self, text: str) -> None:
-        head, *cells = text.replace("\t", "\n").rstrip("\n").split("\n")
+    def __init__(self, data: bytes) -> None:
+        head, names, self._bytes = data.split(b"\n", 2)
         settings = json.loads(head)
         self._output: list[list[float]] = settings["output"]
         self._calibration: dict[str, list[float]] = settings["calibration"]
-        self._written = dict(zip(cells[::2], cells[1::2], strict=True))
+        self._width = len(self._output[0])
+        self._starts = dict(zip(names.decode().split("\t"), count(0, self._width), strict=False))
         self._rows: dict[str, int] = {}
-        self._layout = Struct(f"<{len(self._output[0])}I")
+        self._layout = Struct(f"<{self._width}I")
 
     def total(self, signs: set[str], start: Total) -> Total:
         """`start` and the rows of these signs. Unknown signs weigh nothing."""
-        known = self._written.keys() & signs
+        known = self._starts.keys() & signs
         for sign in known.difference(self._rows):
-            self._rows[sign] = int.from_bytes(
-                self._layout.pack(*bytes.fromhex(self._written[sign])), "little"
-            )
+            row = self._bytes[self._starts[sign] : self._starts[sign] + self._width]
+            self._rows[sign] = int.from_bytes(self._layout.pack(*row), "little")
         return Total(sum(map(self._rows.__getitem__, known), start.units), start.rows + len(known))
 
     def chances(self, total: Total) -> Chances:
@@ -82,4 +83,4 @@ class Weights:
 
 @cache
 def fitted_weights() -> Weights:
-    return Weights(WEIGHTS_FILE.read_text(encoding="utf-8"))
+    return Weights(WEIGHTS_FILE.read_bytes())

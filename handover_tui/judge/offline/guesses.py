@@ -16,26 +16,21 @@ UNSURE = 0.44
 """The confidence from which what may be a rule is worth a look. Anything else is suggested or left alone."""
 CLEARLY = 0.75
 """The confidence from which the weights may overrule what a sentence stands under."""
+_UNEXPLAINED = 0.6
+"""The confidence that a rule needs if it has no sign that the reviewer could be shown."""
+_PROMISED = 0.9
+"""Too few labelled notes have a promise for its confidence to be fitted."""
 _BLOCKING = 0.7
 """The chance of being a rule, and nothing else, from which a must or a never blocks."""
-_PLAIN_BLOCKING = 0.3
+_PLAIN_BLOCKING = 0.15
 """The same, where it opens its sentence, is listed as a rule, or is all that its paragraph says."""
 _SHORT_BLOCK = 80
-_LABELS: dict[str, Label] = {
-    "rule": "constraint",
-    "decision": "decision",
-    "rejected": "rejected_option",
-    "open": "open_issue",
-}
+_RULE_CUES = ("prohibition", "constraint", "discouraged", "advice", "permission")
 _COMMENT = re.compile(
     r"(?m)^(?:[ \t]{0,40}|(?P<command>.{1,160}?)[ \t])(?:#|//|--|←|<-) "
     r"(?P<words>.{12,240})$(?=(?P<following>\n.{1,240}$|))"
 )
 _LONGEST_COMMAND = 400
-_IDENTIFIERS = ("revision", "transcript")
-_UNEXPLAINED = 0.6
-_PLAINLY_BACKGROUND = 0.9
-_PROMISED = 0.9
 
 
 class Guess(NamedTuple):
@@ -67,98 +62,98 @@ def _weighed(blocks: list[Block], weights: Weights) -> Iterator[tuple[Sentence, 
 
 def _guess(sentence: Sentence, chances: Chances, weights: Weights) -> Guess | None:
     block = sentence.block
-    if chances.background > _PLAINLY_BACKGROUND and not (
-        sentence.hits or sentence.own or block.part == "item" or block.kind == "code"
-    ):
-        return None
-    if not sentence.passage.is_live or block.kind == "field" or _only_names(block):
+    if not sentence.passage.is_live or block.kind == "field":
         return None
     if own := sentence.own:
         return Guess(cast(Label, own.kind), own.why, blocking=own.hard)
-    if _is_promise(sentence):
-        return Guess("promise", "a commitment made to someone", _PROMISED, blocking=True)
-    if block.topic.name in _IDENTIFIERS and block.labelled[0] and sentence.is_first and not sentence.cue:
-        return None  # In "Last commit: Add a probe", the command is a commit's subject.
-    if block.is_finished or block.topic.past:
-        chances = chances._replace(
-            background=chances.background + chances.open + chances.next, open=0, next=0
-        )
-    label, confidence = _likeliest(chances, weights)
-    if block.kind == "code" and (label != "next_action" or len(sentence.text) > _LONGEST_COMMAND):
-        return _comment(sentence.text)
-    has_sign = sentence.hits or sentence.signs or sentence.command or block.part == "item"
-    if label == "constraint" and not has_sign and confidence < _UNEXPLAINED:
-        return None  # The reviewer could be given no reason.
-    if stated := _stated(sentence):
-        # The author's own word is never lost, though the weights may know a better kind for it.
-        label, confidence = label if confidence >= CLEARLY else stated, max(confidence, LIKELY)
-    elif _may_bind(sentence) and confidence < (
-        LIKELY if label == "constraint" or sentence.has("prohibition", "constraint") else CLEARLY
-    ):
-        label, confidence = "constraint", confidence if UNSURE < confidence < LIKELY else UNSURE
-    if confidence < (UNSURE if label == "constraint" else LIKELY):
+    label, confidence = _likeliest(block, chances, weights)
+    if block.kind == "code":
+        if label != "next_action" or len(sentence.text) > _LONGEST_COMMAND:
+            return _comment(sentence.text)
+    elif _is_promise(sentence):
+        label, confidence = "promise", _PROMISED
+    else:
+        label, confidence = _with_authors_word(sentence, label, confidence)
+    if confidence < (UNSURE if label == "constraint" else LIKELY) or _only_names(sentence):
         return None
+    if label == "promise":
+        return Guess(label, "a commitment made to someone", confidence, blocking=True)
     if label == "constraint":
         label = _kind_of_rule(sentence)
     blocking = label in ("constraint", "prohibition") and confidence >= LIKELY and _blocks(sentence, chances)
     return Guess(label, _why(sentence, label), confidence, blocking)
 
 
-def _only_names(block: Block) -> bool:
-    """A heading is an item only if it is one of a list, or itself says must or never."""
-    if block.kind != "heading":
-        return block.only_names or (
-            len(block.text) < 16 and is_topic_name(block.text) and not block.labelled[0]
+def _likeliest(block: Block, chances: Chances, weights: Weights) -> tuple[Label, float]:
+    if block.is_over:
+        chances = chances._replace(
+            background=chances.background + chances.open + chances.next, open=0, next=0
         )
-    cue = block.sentences[0].cue
-    return block.part != "item" and not (cue and cue.hard and block.text.count(" ") > 2)
-
-
-def _is_promise(sentence: Sentence) -> bool:
-    """Too few labelled notes have one for the weights to learn it."""
-    is_listed = (
-        sentence.block.topic.name == "promised" and sentence.block.part == "item" and sentence.is_first
-    )
-    return is_listed or (sentence.has("promise") and sentence.has("commitment"))
-
-
-def _likeliest(chances: Chances, weights: Weights) -> tuple[Label, float]:
-    kinds = chances._replace(rule=chances.hard + chances.rule)._asdict()
     if chances.next > chances.entry:
         return "next_action", weights.confidence("next", chances.next)
-    return _LABELS[max(_LABELS, key=kinds.__getitem__)], weights.confidence("entry", chances.entry)
+    kinds: dict[Label, float] = {
+        "constraint": chances.hard + chances.rule,
+        "decision": chances.decision,
+        "rejected_option": chances.rejected,
+        "open_issue": chances.open,
+    }
+    return max(kinds, key=kinds.__getitem__), weights.confidence("entry", chances.entry)
+
+
+def _with_authors_word(sentence: Sentence, label: Label, confidence: float) -> tuple[Label, float]:
+    """What the author says outright is never lost, though the weights may know a better kind for it."""
+    block, cue = sentence.block, sentence.cue
+    if stated := _stated(sentence):
+        return label if confidence >= CLEARLY else stated, max(confidence, LIKELY)
+    if cue and cue.hard and confidence < LIKELY and block.kind != "heading":
+        return "constraint", max(confidence, UNSURE)
+    is_hedged = sentence.opens_with("unclear") and block.topic.name not in LISTED and not block.is_over
+    if is_hedged and confidence < (LIKELY if label == "constraint" else CLEARLY):
+        return "constraint", UNSURE
+    has_sign = sentence.hits or sentence.signs or sentence.command or block.part == "item"
+    if label == "constraint" and not has_sign and confidence < _UNEXPLAINED:
+        return label, 0
+    return label, confidence
 
 
 def _stated(sentence: Sentence) -> Label | None:
-    """The kind that the author gave in so many words: an item under "Decisions", or "Never …"."""
-    block = sentence.block
+    """The kind that the author gave: an item under "Decisions", or "Never …"."""
+    block, cue = sentence.block, sentence.cue
     if block.part == "item" and sentence.is_first and block.topic.is_named:
         return KINDS.get(block.topic.name, "next_action")
-    if block.kind == "heading" or block.part == "group":
+    if not sentence.hits or block.kind == "heading" or block.part == "group":
         return None
-    if (
-        sentence.has("holds_up")
-        and sentence.has("open_issue")
-        and not (block.is_finished or block.topic.past)
-    ):
+    if not block.is_over and sentence.has("holds_up") and sentence.has("open_issue"):
         return "open_issue"
-    if sentence.opens_with("next") and not (block.is_finished or block.topic.past or block.leads_in):
+    if not block.is_over and sentence.opens_with("next") and not block.leads_in:
         return "next_action"
-    rule = rule_among(sentence.cue, sentence.hits, sentence.text) if sentence.cue else None
-    opens = any(
-        map(sentence.opens_with, ("prohibition", "constraint", "discouraged", "advice", "permission"))
-    )
-    return "constraint" if rule and opens else None
+    rule = rule_among(cue, sentence.hits, sentence.text) if cue else None
+    if not rule:
+        return None
+    # In many languages the verb, and so the cue, comes last.
+    says_no_more = rule.hard and _is_short(block) and block.topic.name not in (*LISTED, "done_when")
+    return "constraint" if says_no_more or any(map(sentence.opens_with, _RULE_CUES)) else None
 
 
-def _may_bind(sentence: Sentence) -> bool:
-    """A must, a never or a "we should" is at least shown to the reviewer."""
+def _is_short(block: Block) -> bool:
+    return len(block.text) < _SHORT_BLOCK and block.kind != "row"
+
+
+def _is_promise(sentence: Sentence) -> bool:
+    block = sentence.block
+    is_listed = block.topic.name == "promised" and block.part == "item" and sentence.is_first
+    return is_listed or (sentence.has("promise") and sentence.has("commitment"))
+
+
+def _only_names(sentence: Sentence) -> bool:
+    """Whether it names a topic or a commit. A heading is an item only in a list, or with a hard cue."""
     block, cue = sentence.block, sentence.cue
-    if not cue or block.kind == "heading":
-        return False
-    return cue.hard or (
-        sentence.opens_with("unclear") and block.topic.name not in LISTED and not block.topic.past
-    )
+    if block.kind == "heading":
+        return block.part != "item" and not (cue and cue.hard and block.text.count(" ") > 2)
+    if block.labelled[0]:
+        is_commit = block.topic.name in ("revision", "transcript") and sentence.is_first and not cue
+        return block.only_names or is_commit
+    return len(block.text) < 16 and is_topic_name(block.text)
 
 
 def _kind_of_rule(sentence: Sentence) -> Label:
@@ -179,7 +174,7 @@ def _blocks(sentence: Sentence, chances: Chances) -> bool:
     is_ordered = block.topic.hard or bool(lead_in and lead_in.has("prohibition", "constraint"))
     is_action = sentence.command is not None or (is_listed and block.topic.name == "prohibitions")
     is_hard = bool(sentence.cue and sentence.cue.hard) or (is_ordered and is_action)
-    is_plain = is_listed or sentence.opens_with("prohibition") or len(block.text) < _SHORT_BLOCK
+    is_plain = is_listed or sentence.opens_with("prohibition") or _is_short(block)
     needed = _PLAIN_BLOCKING if is_plain else _BLOCKING
     return (is_hard and chances.hard + chances.rule >= needed) or (
         chances.hard >= _BLOCKING and bool(sentence.cue or sentence.command)

@@ -174,6 +174,11 @@ class Block:
         return self.has_subsections or any(map(_reads_as_step, self.children))
 
     @property
+    def is_over(self) -> bool:
+        """Finished, or in an earlier session."""
+        return self.is_finished or self.topic.past
+
+    @property
     def is_read(self) -> bool:
         return self.part != "unread" and not self.is_retired
 
@@ -397,8 +402,8 @@ def _place(block: Block, parent: Block) -> None:
     outer = Topic() if block.kind == "field" else parent.topic
     own = _own_topic(block, outer)
     topic = block.topic = own or outer
-    body = block.labelled[1]
-    if not block.children and block.kind not in ("row", "code") and says_nothing(body or block.text):
+    may_be_empty = not block.children and block.kind not in ("row", "code") and len(block.first.text) < 80
+    if may_be_empty and says_nothing(block.labelled[1] or block.text):
         block.topic, block.part = Topic("done", past=topic.past), "aside"
     elif topic.name in ("next", "open") and block.is_finished:
         block.topic = topic._replace(name="done")

@@ -14,7 +14,7 @@ A table lists phrases by tag, in lower case, between commas or line ends:
     _code_                 a code span or a URL
 
 A longer phrase hides those inside it, and one under `ignore` hides those that start in it. Tags and phrases
-are among the signs that `weights.txt` weighs, so a new phrase counts at once through its tag.
+are among the signs that `weights.bin` weighs, so a new phrase counts at once through its tag.
 """
 
 import re

@@ -1,5 +1,6 @@
 import pytest
 
+from handover_tui.judge.offline.cues import rule_cue
 from handover_tui.judge.protocol import LIKELY
 from handover_tui.record.writer import write
 from tests.sources.notes.reading import entries, read, role
@@ -156,6 +157,11 @@ def test_a_stern_heading_does_not_make_status_block(heading):
 def test_a_count_is_no_goal_and_a_commits_subject_is_no_order():
     draft = read("## Current state\n- Goals: 12 (2 open)\n- **Latest commit:** `4f2a9c1` — Add a probe")
     assert (draft.task.goal, draft.exact, len(role(draft, "revision"))) == ("", [], 1)
+
+
+@pytest.mark.parametrize("sentence", ["Leave the billing module alone.", "Never push to main."])
+def test_a_note_agrees_with_the_one_test_for_a_rule(sentence):
+    assert entries(f"# Shop\n## Story\n{sentence}") == [(rule_cue(sentence).kind, sentence)]
 
 
 def test_only_a_commitment_to_someone_is_a_promise():

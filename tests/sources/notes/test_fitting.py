@@ -23,11 +23,11 @@ def test_a_refit_learns_a_word_that_no_cue_has(tmp_path, monkeypatch):
             f'{{"file": "a{author}__kiln.md", "lines": [{n}, {n}], "kind": "decision"}}\n' for n in marked
         ]
     (tmp_path / "labels.jsonl").write_text("".join(labels))
-    script = [sys.executable, ROOT / "scripts" / "fit_notes.py", tmp_path, "--out", tmp_path / "weights.txt"]
+    script = [sys.executable, ROOT / "scripts" / "fit_notes.py", tmp_path, "--out", tmp_path / "weights.bin"]
     subprocess.run(script, check=True, capture_output=True)
 
     note = "Shelf 1 is oak.\n\nShelf 2 is sacrosanct."
     assert entries(note) == []
-    refitted = Weights((tmp_path / "weights.txt").read_text())
+    refitted = Weights((tmp_path / "weights.bin").read_bytes())
     monkeypatch.setattr(guesses, "fitted_weights", lambda: refitted)
     assert entries(note) == [("decision", "Shelf 2 is sacrosanct.")]
