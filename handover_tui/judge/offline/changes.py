@@ -17,6 +17,8 @@ _OPPOSITES = [
         "before|after", "at most|at least", "more than|less than", "maximum|minimum", "above|below", "<|>",
         "<=|>=", "≤|≥", "==|!=", "enable|disable", "enabled|disabled", "allow|deny", "include|exclude",
         "keep|delete", "keep|remove", "keep|drop", "true|false", "public|private", "accept|reject",
+        "hold|release", "lock|unlock", "start|stop", "add|remove", "show|hide", "raise|lower",
+        "increase|decrease",
         "on|off", "in|out", "open|closed", "first|last", "over|under", "with|without", "sync|async",
     )
 ]  # fmt: skip
@@ -26,6 +28,7 @@ _NAME = re.compile(r"`[^`\n]{1,80}`|(?<=[\w,] )(?:[A-Z]\w*+|--?\w++)")
 _HYPHENATED_ID = re.compile(r"(?<![\w-])[a-z]{1,20}(?:-[a-z]{1,20}){1,4}-\d{1,9}[a-z]?\b")
 _PARTICLES = word_set("on off in out over under with without first last open closed")
 _CONDITIONS = word_set("if when where whenever while unless until except provided once")
+_LIMITS = word_set("for in after during on about around roughly outside within")
 _BARE_NEGATORS = word_set("not never no")
 _SUPPORTING = word_set("do does always")
 _BEFORE_NOUNS = word_set("a an the our to from in into on onto under for with against through via use")
@@ -57,7 +60,8 @@ def compare(old: str, new: str) -> Change:
     pairs = list(_lined_up(old, new))
     if _is_quoted_in(old, new):
         return REWORDED
-    turns = (_bare_negation(*pair) or _opposite(*pair) or _exchanged(*pair) for pair in pairs)
+    openings = [(_opening(before), _opening(after)) for before, after in pairs[:1]]
+    turns = (_bare_negation(*pair) or _opposite(*pair) or _exchanged(*pair) for pair in [*pairs, *openings])
     if why := next(filter(None, turns), ""):
         return Change("reversed", why)
     turned = _reversal(old, new)
@@ -68,7 +72,7 @@ def compare(old: str, new: str) -> Change:
             return Change("weakened", why)
         if other := _other_figure(before, after, old, new, lead=place == 0):
             return other
-    if pairs and (why := _other_word(*pairs[0], new) or _other_noun(*map(_opening, pairs[0]))):
+    if pairs and (why := _other_word(*pairs[0], new) or _other_noun(*openings[0])):
         return Change("changed", why)
     return turned or REWORDED
 
@@ -77,6 +81,8 @@ def doubt(old: str, new: str) -> str:
     """Why `new` may not say what `old` does, though `compare` can prove no change. Else an empty string."""
     ours, theirs = set(terms(old)), set(terms(new))
     lost, gained = ours - theirs - LIGHT, theirs - ours - LIGHT
+    if is_negative(old) != is_negative(new) and len(lost) <= 1 and _agree_by_opposites(old, new):
+        return ""
     if is_negative(old) and not is_negative(new):
         return "its negation was not found"
     denied = Polarity.of(old).denied
@@ -92,21 +98,46 @@ def doubt(old: str, new: str) -> str:
         return "much of it was not found"
     if "only" in words(old) and "only" not in words(new) and not is_negative(new):
         return '"only" was not found'
+    is_order = command_verb(new) or rule_cue(new) or Force.of(new).hard
+    if gained and ours and command_verb(old) and terms(old)[0] not in theirs and not is_order:
+        return "it no longer reads as an order"
+    own = " ".join(
+        clause for clause in clauses(new) if 2 * len(ours.intersection(terms(clause))) >= len(ours - lost)
+    )
     if (
         gained
-        and lost
-        and command_verb(old)
-        and terms(old)[0] in lost
-        and not (command_verb(new) or rule_cue(new))
+        and (added := _CONDITIONS.intersection(words(own or new)))
+        and _CONDITIONS.isdisjoint(words(old))
     ):
-        return "it no longer reads as an order"
-    if gained and (added := _CONDITIONS.intersection(words(new))) and _CONDITIONS.isdisjoint(words(old)):
         return f'a condition may have been added ("{min(added)}")'
+    if narrowing := _narrowing(old, new):
+        return f'it may have been narrowed ("{narrowing}")'
     if allows(new) and not allows(old) and not Force.of(new).hard and not is_negative(new):
         return "it now reads as a permission"
     if _is_history(new) and not _is_history(old) and not Force.of(new).hard:
         return "it now reads as a report of what happened"
     return ""
+
+
+def _agree_by_opposites(old: str, new: str) -> bool:
+    """As "Never delete the logs" and "Keep the logs" do: one verb negated, the other its opposite."""
+    before, after = terms(old), terms(new)
+    verbs = {*before[:1], *after[:1]}
+    return before[1:] == after[1:] and any(set(terms(" ".join(pair))) == verbs for pair in _OPPOSITES)
+
+
+def _narrowing(old: str, new: str) -> str:
+    """Words put into or around the rule's own, as in "… after 6pm" or "first-time guests …"."""
+    before, after = words(old), words(_opening(ASIDE.split(new, 1)[0]))
+    extra = len(after) - len(before)
+    if 0 < extra <= 2 and after[extra:] == before and not command_verb(old):
+        return " ".join(after[:extra]) if terms(" ".join(after[:extra])) else ""
+    if terms(new)[:1] != terms(old)[:1]:
+        return ""  # A retelling has words of its own.
+    added = (
+        at for at, word in enumerate(after) if word in _LIMITS and after.count(word) > before.count(word)
+    )
+    return next((" ".join(after[at : at + 3]) for at in added), "")
 
 
 def _gaps(ordered: list[str], odd: set[str]) -> set[tuple[str, str]]:
@@ -228,6 +259,8 @@ def _softening(old: str, new: str, whole_new: str) -> str:
         return f'"{before.hard}" became a report of what was done'
     if after.exception and not before.exception and not {"without", "only", "until"} & set(was):
         return f'an exception was added ("{after.exception}")'
+    if "without" in now and is_negative(old) and now[: now.index("without")] == words(_opening(old)):
+        return 'an exception was added ("without")'
     if "without" in now and "without" not in was and not is_negative(old):
         waived = terms(" ".join(now[now.index("without") :]))[:1]
         if waived == terms(old)[:1] and not is_negative(" ".join(now[: now.index("without")])):

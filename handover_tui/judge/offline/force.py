@@ -33,6 +33,7 @@ _HEDGE = re.compile(
     r"|(?:good|nice|best|better|wise|helpful) (?:not )?to"
     r"|would be (?:good|nice|great)|minimi[sz]e"
     r"|(?:to a|at a) minimum|good idea|mostly|^most|typically|broadly"
+    r"|rarely|sparingly|not ideal|is nice|too much trouble|more or less"
     r"|reasonably|be mindful|with (?:care|caution)|last resort|(?:as (?:much|far|little) as) possible"
     r"|(?:if|where|when) \w+ (?:allows|permits)"
     r"|(?:if|where|when|whenever|wherever) (?:possible|practical|convenient|feasible|you can"
@@ -50,21 +51,7 @@ _CALENDAR = word_set("""
 """)
 _UNITS = {
     spelling: unit
-    for unit in (
-        "second",
-        "minute",
-        "hour",
-        "day",
-        "week",
-        "month",
-        "year",
-        "kb",
-        "mb",
-        "gb",
-        "tb",
-        "ms",
-        "%",
-    )
+    for unit in word_set("second minute hour day week month year kb mb gb tb ms % g mg kg ml px mm cm km")
     for spelling in (unit, unit + "s")
 }
 _SIGNS = word_set("< > <= >= == != ≤ ≥ ≠ $ € £ ¥")
@@ -161,6 +148,8 @@ def figures(found: list[str]) -> list[str]:
     for at, word in enumerate(found):
         if word in _CALENDAR:
             stated.append(word)
+        elif word in _UNITS and at and found[at - 1] == "per":
+            stated.append(f"per-{_UNITS[word]}")
         elif not word.isalpha() and _HAS_DIGIT(word):
             unit = _UNITS.get(found[at + 1], "") if at + 1 < len(found) else ""
             stated.append(f"{word_terms(word)[0]} {unit}".strip())

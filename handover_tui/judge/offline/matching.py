@@ -309,7 +309,9 @@ class _Matcher:
         parts = [part for one in sentences(statement.text) for part in _NEXT_RULE.split(one)]
         for part in parts if len(parts) > 1 else ():
             wanted, cue = set(terms(part)), rule_cue(part)
-            if cue and cue.hard and 2 * len(wanted & held) < len(wanted):
+            if ((cue and cue.hard) or part.lower().startswith("no ")) and 2 * len(wanted & held) < len(
+                wanted
+            ):
                 elsewhere = self._search.hits(part, self._among(statement))
                 if elsewhere and elsewhere[0].coverage >= _REPEATED:
                     continue
