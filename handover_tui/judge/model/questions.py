@@ -68,6 +68,7 @@ def relate_questions(statements: dict[int, Statement], passages: Sequence[Passag
             text = _joined(
                 wording["task"],
                 *(_glossary(kind["task"], kind["fates"]) for kind in kinds),
+                *([wording["audit"]] if len(kinds) > 1 else []),
                 wording["answer"],
                 WORDING["data"],
                 _listing(lines, part),
