@@ -88,6 +88,8 @@ def _mark_reports(chat: Chat) -> None:
 
 
 def _is_customers_fact(chat: Chat, said: Said, is_opening: bool) -> bool:
+    if wants.is_beside_check(chat, said) and not cues.PRESSING(said.text):
+        return False
     if not is_about_case(said) or wants.is_vague(said) or (said.passage.listed and said.passage.lead_in):
         return False
     if (cues.ACCEPTS(said.whole) and len(said.terms) < 3) or (
@@ -167,7 +169,7 @@ def _with_referent(chat: Chat, said: Said, quoted: list[Said]) -> Said:
     if said.turn not in chat.turns or not cues.POINTS_BACK(said.text.partition(" ")[0]):
         return said
     before = chat.previous(said) or next(reversed(chat.prompt(said)), None)
-    is_near = before and before.at == said.at - 1 and before.length < 16
+    is_near = before and before.at == said.at - 1 and before.length < 16 and before.terms
     return (
         said.after(before)
         if before and is_near and before not in quoted and before.at not in chat.found

@@ -196,7 +196,7 @@ IDENTITY_CHECK = Phrases(
 )
 INSTRUCTS = Phrases(r"""
 ^(\W*\w+:? )?(if|should you|in case|when you|would you|once you|after you|try|go to|tap|click|select|open|make sure|to (get|do|proceed|help|assist|confirm))
-(?<!t )let me, let's, please (?!note|allow|expect)\w+, (i|we)('ll|'d| will)?( just)? need, ^this will help, you can, you('ll| will)? need to, to ensure, feel free, here('s| is| are), (i|we)('ll| will)( now)? (check|look|search|proceed|guide|review|verify)
+(?<!t )let me, let's, please (?!note|allow|expect)\w+, (i|we)('ll|'d| will)?( just)? need, ^this will help, (give|send|tell) me, you can, you('ll| will)? need to, to ensure, feel free, here('s| is| are), (i|we)('ll| will)( now)? (check|look|search|proceed|guide|review|verify)
 """)
 ANYTHING_ELSE = Phrases(r"anything else, how (can|may) i, what can i, else (can|may) i")
 ASKS_PROBLEM = Phrases(
@@ -260,7 +260,7 @@ CORRECTION = Phrases(
 DEFERS = Phrases(
     r"(specialist|team|colleague|teammate|manager|coordinator|someone) (will|would|can|needs?|has)"
 )
-ASKS_WHEN = Phrases(r"how (long|soon), when")
+ASKS_WHEN = Phrases(r"how (much )?(long(er)?|soon), when")
 HANDS_OVER = Phrases(r"""
 (transfer|connect|pass|hand|put|forward|rout)(ring|ting|ing)? (you|this|your \w+|it) (\w+ )?(to|with|through|over), (transferring|connecting|transfer) you, being transferred, escalat(e|ed|ing)
 let me (get|bring in|find) (some\w+|an?|our), take it from here, will be with you (shortly|soon)
@@ -349,3 +349,4 @@ ANY_VERDICT = frozenset(
 )
 """The flags that answer any call."""
 JUST_IN_CASE = Phrases(r"(if|as) (\w+ ){0,3}(required|needed|necessary)")
+ASKS_SECURITY = Phrases(r"date of birth, maiden name, your pin")

@@ -33,6 +33,14 @@ def gives_details(chat: Chat, said: Said) -> bool:
     return any(cues.ASKS_DETAILS(each.text) for each in chat.prompt(said)[-2:])
 
 
+def is_beside_check(chat: Chat, said: Said) -> bool:
+    """Whether it was said while the agent was checking who the customer is, and asks for no action."""
+    checks = any(
+        cues.IDENTITY_CHECK(each.text) or cues.ASKS_SECURITY(each.text) for each in chat.prompt(said)
+    )
+    return checks and not (cues.ACTION(said.text) or cues.WISH(said.text))
+
+
 def _is_answered(chat: Chat, said: Said) -> bool:
     return said.is_question and not said.figures and not cues.REQUEST(said.text) and is_met(chat, said)
 
@@ -90,6 +98,12 @@ def mark_goal(chat: Chat) -> list[Said]:
         if said.turn >= replied and any(cues.ASKS_PROBLEM(each.text) for each in chat.prompt(said))
     ]
     chosen += told[:1]
+    # "I didn't do this" says nothing alone, and everything after the sentence before it.
+    places = {said.at + 1 for said in chosen}
+    denials = [
+        said for said in chat.turn_of(first) if said.at in places and not said.terms and said.points_back
+    ]
+    chosen += [said for said in denials if NEGATION.search(said.text) and said not in chosen]
     chosen.sort(key=lambda said: said.at)
     chat.mark("goal", chosen, "the customer's opening problem")
     return chosen
@@ -169,6 +183,7 @@ def mark_requests(chat: Chat, goal: list[Said]) -> None:
         doubt = said.points_back + 2 * bool(cues.ACCEPTS(said.whole)) + max(0, said.length - 20) / 2.5
         return _merit(said) / 2 + likeness + recency - doubt
 
+    later = [said for said in later if not is_beside_check(chat, said) or said.terms & known]
     fresh = [
         said
         for said in chat.unmarked(later)
