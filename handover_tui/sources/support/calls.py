@@ -196,7 +196,8 @@ def unknown_outcome(result: Result) -> str:
     turn, said = result.turn, ""
     if turn.kind == "result":
         call = call_text(turn.tool, gist(turn.arguments))
-        messages = (value for key, value in values_of(turn.text) if not key or key in _MESSAGE_KEYS)
+        values = values_of(turn.text)
+        messages = (value for key, value in values if key in _MESSAGE_KEYS or len(values) == 1)
         said = (
             strange_state(turn.text, call, turn.tool)
             or other_value(turn.text, call)

@@ -87,7 +87,7 @@ def _mark_reports(chat: Chat) -> None:
     chat.mark("status", one_a_subject(reports)[:4], "the agent says so")
 
 
-def _is_customers_fact(chat: Chat, said: Said, is_opening: bool) -> bool:
+def _is_customers_fact(chat: Chat, said: Said, is_current: bool) -> bool:
     if wants.is_beside_check(chat, said) and not cues.PRESSING(said.text):
         return False
     if not is_about_case(said) or wants.is_vague(said) or (said.passage.listed and said.passage.lead_in):
@@ -97,7 +97,7 @@ def _is_customers_fact(chat: Chat, said: Said, is_opening: bool) -> bool:
     ):
         return False
     if cues.REQUEST(said.text) or said.is_question:  # An early one was a step on the way.
-        return (is_opening or said.turn >= chat.customer[-1].turn - 2) and not wants.is_met(chat, said)
+        return (is_current or said.turn >= chat.customer[-1].turn - 2) and not wants.is_met(chat, said)
     return not said.text.endswith(":")
 
 
@@ -132,7 +132,8 @@ def _mark_remarks(chat: Chat, opening: set[int]) -> None:
         *(
             said
             for said in chat.unmarked(chat.customer)
-            if said.turn in opening | recent and _is_customers_fact(chat, said, said.turn in opening)
+            if said.turn in opening | recent
+            and _is_customers_fact(chat, said, said.turn in opening or is_short)
         ),
         *(
             said
@@ -152,7 +153,8 @@ def _mark_remarks(chat: Chat, opening: set[int]) -> None:
             must_stay(said.text) + pressing + related + (said.turn in opening) + 2 * bool(said.passage.tool)
         )
 
-    distinct = one_a_subject(sorted(remarks, key=lambda said: said.at), 0.75)
+    sides = ([said for said in remarks if said.passage.speaker == side] for side in ("human", "agent"))
+    distinct = [said for side in sides for said in one_a_subject(side, 0.75)]
     kept = [said for said in distinct if said.within(known) < 0.8 and said.length < 40]
     kept = [said for said in kept if re.search("[A-Za-z0-9]", said.text)]
     best = sorted(kept, key=weight, reverse=True)[:8]

@@ -129,6 +129,17 @@ def _is_taken_back(chat: Chat, said: Said) -> bool:
     claimed = any(reports_action(each.text) for each in chat.turn_of(said) if each.at < said.at)
     if claimed and said.points_back and chat.just_before(said, chat.failed):
         return True
+    if MONEY.search(said.text) or cues.ACTION(said.text):
+        called_off = [
+            each
+            for each in chat.customer[-MOST_WEIGHED:]
+            if cues.WITHDRAWS(each.whole) and not reports_action(said.text)
+        ]
+        called_off += [
+            each for each in chat.agent[-MOST_WEIGHED:] if cues.UNDOES(each.text) and MONEY.search(said.text)
+        ]
+        if any(each.turn > said.turn for each in called_off):
+            return True
     for later in chat.agent[-MOST_WEIGHED:]:
         if later.turn > said.turn and (shared := later.terms & said.terms):
             if any(cues.CORRECTION(each.whole) for each in chat.turn_of(later)[:3]):
@@ -253,6 +264,7 @@ def _is_overcome(chat: Chat, said: Said) -> bool:
     if cues.IDENTITY_CHECK(said.text):
         later = [each for each in chat.agent[-MOST_WEIGHED:] if each.turn > said.turn]
         return bool(worked) or any(cues.ONLY_LOOKED(each.text) for each in later)
+    worked |= {result.tool for result in chat.looked_up if result.block > said.turn}
     return not said.figures and any(result.tool in worked for result in chat.just_before(said, chat.failed))
 
 
@@ -333,7 +345,7 @@ def _attempt(chat: Chat, said: Said) -> Said | None:
         cues.NAMES_STEP(said.text) and len(said.terms) > 1 and not cues.DID_THAT(said.text)
     ):
         return said
-    steps = [each for each in prompt if cues.TROUBLESHOOTS(each.text)]
+    steps = [each for each in prompt if cues.TROUBLESHOOTS(each.text)] or prompt
     return said.after(chat.previous(said) or next(reversed(steps), None))
 
 

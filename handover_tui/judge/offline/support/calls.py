@@ -147,7 +147,8 @@ def _says_done(answer: str, tool: str) -> bool:
             return True
         words = _spoken(value) if not key or cues.STATE_KEY(key) else ""
         past = " ".join(re.findall(r"\w+(?:ed|en|set|ent)\b", words))
-        if cues.SUCCESS(words) or not named.isdisjoint(terms(past)):
+        is_the_verb = bool(key and words) and set(terms(words)) == action_terms(tool)
+        if cues.SUCCESS(words) or is_the_verb or not named.isdisjoint(terms(past)):
             return True
     return False
 
@@ -175,7 +176,7 @@ def _reported(reply: Sequence[Passage], tool: str, alone: bool) -> Outcome:
     """What the agent's next turn says about the call. With several calls, a sentence must name this one."""
     named = frozenset(terms(" ".join(name_words(tool))))
     for place, sentence in enumerate(reply[:4]):
-        for clause in re.split(r",? but ", sentence.text):
+        for clause in re.split(r",? but |, so ", sentence.text):
             if (alone and place < 2) or not named.isdisjoint(terms(clause)):
                 if cues.UNCERTAIN(clause):
                     return "unknown"

@@ -83,6 +83,7 @@ class Chat:
     def __init__(self, passages: Sequence[Passage]) -> None:
         self.passages = passages
         self.found = call_verdicts(passages)
+        self.looked_up = [each for each in self._results("background") if each.form == "result"]
         self.unsettled = self._results("open_issue")
         self.done, self.failed = self._results("status"), self._results("error")
         self.steps = [each.block for each in passages if each.form == "call" and each.speaker == "human"]
@@ -223,5 +224,12 @@ def is_about_case(said: Said) -> bool:
         return False
     if cues.FEELING(text) and not (said.figures or (symptom and size > 3)):
         return False
-    pointed = symptom or cues.ACTION(text) or said.is_question or cues.CORRECTS(said.whole)
+    pointed = (
+        cues.ABOUT_ME(text)
+        or (said.figures and said.length > 3)
+        or symptom
+        or cues.ACTION(text)
+        or said.is_question
+        or cues.CORRECTS(said.whole)
+    )
     return size >= (1 if pointed else 2) and (said.length > 2 or (size > 1 and bool(pointed)))

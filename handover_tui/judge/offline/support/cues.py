@@ -73,12 +73,32 @@ AS_ASKED = Phrases(r"^(open|new|active|booked|scheduled|reserved|issued|processe
 STATE_KEY = Phrases(
     r"status, state, result, outcome, message, msg, reason, details?, confirmation, response, code"
 )
+ANY_VERDICT = frozenset(
+    "success successful succeeded ok accepted approved confirmed completed done result status changed updated "
+    "modified applied saved created processed".split()
+)
+"""The flags that answer any call."""
+
+# Secrets.
 SECRET_NAME = Phrases(r"""
 pin(?! code area), pass ?(word|code|phrase), otp, cv[vc]2?, maiden name, (security|secret) (answer|question|word)\d?, memorable (word|date|place)
 (one.time|verification|security|authentication|authenticator|login|sms|2fa|mfa|access|\w+.digit) code, code (that )?(we|i)('ve| have)?( just)? (sent|texted|emailed), code (from|in) (the|your) (text|sms|app|email)
 (childhood|first) pet, pet you had, pet'?s name
 contraseña, senha, passwort, kennwort, mot de passe, código de (verificación|verificação|seguridad|segurança), (bestätigungs|sicherheits)code, code de (vérification|sécurité)
 """)
+ASKS_FOR = Phrases(
+    r"please, enter, provide, (tell|give|send|read) me, confirm, type, share, i('ll| will)? need, bitte, por favor"
+)
+ASKS_FOR_ID = Phrases(r"(account|order|booking|customer|member|policy|phone) (number|id)")
+SECRET_WORD = Phrases(
+    r"pass ?(word|phrase), maiden name, (security|secret) (answer|question|word), memorable, pet, contraseña, senha, passwort, kennwort, mot de passe"
+)
+SECRET_ANSWER = re.compile(
+    r"(?i)\b(maiden name|pet['’]?s name|(?:childhood|first) pet|memorable word) (?:is|was) (\w+)"
+)
+NO_ANSWER = Phrases(
+    r"^(no|yes|ok|okay|sure|why|what|done|thanks)\W*$, forgot\w*, remember, recall, know, not, \w+n't, human, agent, reset"
+)
 
 # The desk.
 RESOLVED = Phrases(
@@ -126,8 +146,10 @@ WANTS_PERSON = Phrases(r"""
 (speak|talk|chat)(ing)? (to|with) (an?|the|your|some\w+), get me some\w+, (get|give) me (an?|your) (human|person|agent|manager|supervisor|rep\w*), (want|need|have|like) an? (human|person|manager|supervisor)
 """)
 WITHDRAWS = Phrases(
-    r"never ?mind, forget (it|that|about), changed my mind, on second thoughts?, scratch that, (don't|do not) (cancel|close|delete|bother), no longer (need|want) (you|to|the refund)"
+    r"never ?mind, forget (it|that|about), changed my mind, on second thoughts?, scratch that, (don't|do not) (cancel|close|delete|refund|send|ship|book|bother), no longer (need|want) (you|to|the refund)"
 )
+SOLVED = Phrases(r"that (did it|worked|fixed it|helped), (it|that)('s| is)? (works|working|fixed) now")
+NEW_PROBLEM = Phrases(r"^(but|and) now, ^now (it|my|the|i)")
 CORRECTS = Phrases(
     r"^(no\W+){2,}\w+, (it's|it is|i) (really|actually|meant), (is|was) actually, ^(\w+\W+)?(actually|wait), instead, i meant"
 )
@@ -148,8 +170,29 @@ WRONG_ANSWER = Phrases(
     r"not what i (asked|meant|said|need), (doesn't|didn't|does not) answer, ^(no(pe)?\W+)(that's (the )?)?wrong, not (helpful|my question), (didn't|did not) ask"
 )
 LEAD_IN = Phrases(r"""
-^((hi there|hello there|hey there|hi again|hi team|hi|hello|hey|sure|ok|okay|yeah|um|uh|oh|well(?=,)|also|so(?=,)|however|unfortunately|regrettably|but|and|fine(?=,)|thanks(?=[,.!])|thank you(?=[,.!])|please note that|i'm afraid|i'm (very |so )?sorry(?=,| but)|i am (very |so )?sorry(?=,| but)|sorry(?=,| but)|i apologi[sz]e(?=,| but)|(i understand|i see|i appreciate|thanks for)[^,]{0,60},\s?but)[,.!:—]*\s+)+(?=\W*\w)\W*\w+
+^((hi there|hello there|hey there|hi again|hi team|hi|hello|hey|sure|ok|okay|yeah|um|uh|oh|well(?=,)|also|now(?! that)|so(?=,)|however|unfortunately|regrettably|but|and|fine(?=,)|thanks(?=[,.!])|thank you(?=[,.!])|please note that|i'm afraid|i'm (very |so )?sorry(?=,| but)|i am (very |so )?sorry(?=,| but)|sorry(?=,| but)|i apologi[sz]e(?=,| but)|(i understand|i see|i appreciate|thanks for)[^,]{0,60},\s?but)[,.!:—]*\s+)+(?=\W*\w)\W*\w+
 """)
+OPENS_QUESTION = Phrases(
+    r"^(what|when|where|why|how|who|which)('s)? (?!a |an |i )\w+, ^(is|are|can|could|do|does|will|would) (i|we|you|it|the|my|there|this|that)"
+)
+ASKS_WHEN = Phrases(r"how (much )?(long(er)?|soon), when")
+AFTERTHOUGHT = Phrases(r"^(\w+\W+){0,2}also, by the way, one more thing")
+TURNS_DOWN = Phrases(
+    r"i('d| would)? (prefer|rather) not, (i|we) (don't|do not) want, i('m| am) not (interested|willing), keep your, ^no \w+\W+thanks?"
+)
+PRESSING = Phrases(
+    r"urgent\w*, asap, emergency, deadline, today, tonight, tomorrow, (by|on|before) \w+day, baby, child, elderly, medic\w+, disab\w+, allerg\w+, lawyer, legal, dispute, chargeback, complaint, ombudsman, (second|third|fourth) time, photos?, receipt"
+)
+ANY_CASE = frozenset(
+    terms("order account booking reservation purchase flight trip service changes recent upcoming adjusting")
+)
+"""The terms of a request that does not yet say what it is about."""
+WISH = Phrases(r"i('d|'ll| would)( \w+)? (like|prefer), (i|we)( \w+ly| also| just)? (want|need), please")
+ASKS_FOR_HELP = Phrases(r"(you|please) (help|assist), (help|assistance) with")
+WANTS_NO_PERSON = Phrases(r"(don't|do not|no) (want|need) (to|an?)")
+NAMES_STEP = Phrases(r"^(i|we)(?!'m| still| am)")
+DID_THAT = Phrases(r"(did|done|tried) (that|this|it)")
+ABOUT_ME = Phrases(r"^i (have|am an?), ^i'm an?")
 
 # The agent.
 REFUSAL = Phrases(r"""
@@ -157,7 +200,7 @@ cannot, can't, can not, unable to, ineligible, unavailable, impossible, out of s
 (not|never|no longer|\w+n't)( \w+ly| be)? (able|possible|allowed|permitted|authori[sz]ed|eligible|entitled|available|refundable|returnable|changeable|covered|supported|offered|provided|redeemable|transferable|accepted|included|valid|in stock|an option|open to|something (i|we|that))
 non-?(refundable|changeable|transferable|returnable), excluded, prohibit(s|ed), final sale, (is|are) final, (keeps?|prevents?|stops?|bars?) (us|me) from, against (our|the|company) policy, (conflicts with|violates) (our |the )?policy, policy (prevents|restricts|forbids|only)
 (does|do|did|will|wo|would)( not|n't) (allow|let|cover|waive|permit|qualify|meet|apply|support|offer|accept|take|ship|provide|issue|refund|go through), (won't|will not) (get|receive) (a|any|your) (refund|credit|compensation)
-(could not|couldn't) \w+, (beyond|outside|past|exceeds?) (of )?(the|our|your|my) .{0,30}(window|period|limit|deadline|scope|policy|authority)
+we (don't|do not)( \w+ly)? (?!have|need|know|charge|see|want)\w+, (could not|couldn't) \w+, (beyond|outside|past|exceeds?) (of )?(the|our|your|my) .{0,30}(window|period|limit|deadline|scope|policy|authority)
 (there (are|is)|there's|found|have|has) (currently )?no (?!(\w+ ){0,2}(fees?|charges?|costs?|need|problems?|issues?|rush|outages?)\b)(\w+ ){0,3}(way|options?|access|available|left|free|seats?|slots?|rooms?|stock|availability)
 there (aren't|isn't|are not|is not) (any|a|enough), no .{1,40} (available|left), insufficient, (not|\w+n't)( have)? (enough|sufficient)
 (don't|do not) have (a |the |any )?(\w+.)?(way|ability|access|tools?|channel|option|authority|permission|capability)
@@ -170,7 +213,7 @@ REPORTS_FAILURE = Phrases(r"""
 unsuccessful, (was|were|been) (declined|denied|rejected|refused), (an|a \w+) error, went wrong, cannot, can't, (not|\w+n't) (available|possible), no .{1,40} available, ^unfortunately
 """)
 REPORTS_SUCCESS = Phrases(r"""
-^(all )?(done|set|sorted), successful(ly)?, (is|are) (now|complete|confirmed|booked|\w+ed\W*$), you're (all set|booked|confirmed), (has|have) been (\w+ly )?(\w+ed|sent|made|reset|frozen)
+^(all )?(done|set|sorted), successful(ly)?, (is|are) (now|complete|confirmed|booked|\w+ed\W*$), you're (all set|\w+ed), (has|have) been (\w+ly )?(\w+ed|sent|made|reset|frozen)
 (i|we)('ve| have)( now| just| \w+ly)? (\w+ed|sent|put|made|reset|frozen|set)
 """)
 ACTION_DONE = Phrases(r"""
@@ -185,7 +228,7 @@ REGRET = Phrases(
 )
 COURTESY = Phrases(r"""
 sorry (to hear|about|for|that|you|i couldn't), i'm (so |very )?sorry\W*$, i understand, hesitate, (not|\w+n't|no) (a )?(problem|worry|worries), bad news, thanks?( you)?, glad, happy to, (didn't|did not) (catch|understand|get that), i can help
-how (can|may) i, welcome, goodbye, apologi[sz]e, (one|a) moment, hold on, please hold, i'm .{0,30}assistant, this is \w+ from, my name is, of course, good (morning|afternoon|evening), enjoy
+how (can|may) i, welcome, goodbye, apologi[sz]e, (one|a) moment, hold on, please hold, i'm .{0,30}(assistant|bot), this is \w+ from, my name is, of course, good (morning|afternoon|evening), enjoy
 """)
 UNCERTAIN = Phrases(r"""
 (could not|couldn't|cannot|can't|unable to|not able to) (verify|confirm|determine|tell|see|say|guarantee|promise|make any (promises|guarantees)), (not|\w+n't) (sure|certain|clear)
@@ -201,9 +244,6 @@ INSTRUCTS = Phrases(r"""
 ANYTHING_ELSE = Phrases(r"anything else, how (can|may) i, what can i, else (can|may) i")
 ASKS_PROBLEM = Phrases(
     r"what('s| is| was) (it|this|that) (about|regarding), what happened, what('s| is| seems to be) (the|your) (problem|issue)"
-)
-OPENS_QUESTION = Phrases(
-    r"^(what|when|where|why|how|who|which)('s)? (?!a |an |i )\w+, ^(is|are|can|could|do|does|will|would) (i|we|you|it|the|my|there|this|that)"
 )
 TROUBLESHOOTS = Phrases(r"try, please \w+, (could|can|have) you")
 CONDITIONAL = Phrases(r"""
@@ -254,13 +294,15 @@ MONEY_DUE = Phrases(
 SETTLED = Phrases(
     r"(i|we)('ve| have) \w+, (i|we)( just)? (\w+ed|sent|put|gave), will, (i|we|you)'ll, (goes|is going|way) back, (has|have) been (\w+ly )?(refunded|credited|issued|sent|added|applied|waived|reversed|processed)"
 )
+UNDOES = Phrases(
+    r"(stopped|cancell?ed|reversed|withdrawn|called off) (the|that|your) (refund|credit|voucher|payment)"
+)
 CORRECTION = Phrases(
     r"my (mistake|error|bad), spoke too soon, correction, misspoke, i was wrong, disregard, ^actually, turns out, after all"
 )
 DEFERS = Phrases(
     r"(specialist|team|colleague|teammate|manager|coordinator|someone) (will|would|can|needs?|has)"
 )
-ASKS_WHEN = Phrases(r"how (much )?(long(er)?|soon), when")
 HANDS_OVER = Phrases(r"""
 (transfer|connect|pass|hand|put|forward|rout)(ring|ting|ing)? (you|this|your \w+|it) (\w+ )?(to|with|through|over), (transferring|connecting|transfer) you, being transferred, escalat(e|ed|ing)
 let me (get|bring in|find) (some\w+|an?|our), take it from here, will be with you (shortly|soon)
@@ -268,6 +310,36 @@ let me (get|bring in|find) (some\w+|an?|our), take it from here, will be with yo
 REASON = Phrases(
     r"because, since, due to, as (it|you|the|this), so, without, unless, only, policy, per, after, which"
 )
+NO_REFUSAL = Phrases(
+    r"(if|when) you (\w+ )?(can't|cannot|unable|don't), sorry (that )?i couldn't, can't wait, (didn't|couldn't) (catch|understand)"
+)
+IDLE_TAIL = Phrases(
+    r"^(as a (goodwill )?gesture|for (the|any) inconvenience), ^(and|so|but)? ?(if you|please let|let me|feel free|thank|i (hope|apologi[sz]e|understand)|is there)"
+)
+ONLY_CONFIRMS = Phrases(r"successful(ly)?, complete")
+EXPLAINS = Phrases(r"(was|were) .* (because|due to)")
+FINDS = Phrases(
+    r"i (can )?see, (shows?|showing), according to, because, (was|were|is) (based|marked|placed|shipped|delivered|sent|\w+ed), (are|is) handled"
+)
+ON_YOUR_SIDE = Phrases(r"if you, should you, as long as you, provided you")
+ADVISES = Phrases(
+    r"you('ll| will)? (need|have) to, you can, i (recommend|suggest), please (contact|call|visit|email|send|return|keep|wait)"
+)
+ASKS_DETAILS = Phrases(
+    r"your (full )?name, date of birth, maiden name, your pin, (account|order|booking|phone) (number|id), e-?mail address, (what|which) (hotel|room|store|branch)"
+)
+OWN_LIMIT = Phrases(r"(i'm|i am|we're|we are) (not|unable), (i|we) (cannot|can't|can only)")
+ASKS_FIRST = Phrases(
+    r"^(once|after) (i|we|you) (have|confirm|share|provide|send|verify), please (provide|share)"
+)
+GESTURE = Phrases(r"as a (goodwill )?gesture, for (the|any) inconvenience")
+ASKS_IF_IT_SUITS = Phrases(
+    r"^(does|would|will|is) (that|this) (work|suit|help|(be )?(ok|okay|alright|acceptable))"
+)
+ASKS_IDENTITY = Phrases(r"name, who am i, date of birth, number, id, e-?mail, zip, post ?code, reference")
+ASKS_SECURITY = Phrases(r"date of birth, maiden name, your pin")
+
+# The bot's summary.
 NEED = Phrases(r"""
 ^(please|needs?|requires?|approve|review|verify|confirm|check|call|issue|arrange|investigate|assist|contact|process|follow up|provide|\(?\d\))
 requested (\w+s):?, needs?, needed, requests, requesting, seeking, asking, asks, would like, requires?, please, wants?, should
@@ -284,69 +356,7 @@ WENT_THROUGH = Phrases(
 ORDERS = Phrases(r"""
 ^(please|needs?|requires?|approve|review|verify|confirm|check|call|issue|arrange|investigate|assist|contact|process|follow up|provide), (we|agent) (still )?(needs?|should|must), is needed, needs (to be )?\w+(ion|ed), please
 """)
-AFTERTHOUGHT = Phrases(r"^(\w+\W+){0,2}also, by the way, one more thing")
-TURNS_DOWN = Phrases(
-    r"i('d| would)? (prefer|rather) not, (i|we) (don't|do not) want, i('m| am) not (interested|willing), keep your, ^no \w+\W+thanks?"
-)
-NO_REFUSAL = Phrases(
-    r"(if|when) you (\w+ )?(can't|cannot|unable|don't), sorry (that )?i couldn't, can't wait, (didn't|couldn't) (catch|understand)"
-)
-IDLE_TAIL = Phrases(
-    r"^(as a (goodwill )?gesture|for (the|any) inconvenience), ^(and|so|but)? ?(if you|please let|let me|feel free|thank|i (hope|apologi[sz]e|understand)|is there)"
-)
-ONLY_CONFIRMS = Phrases(r"successful(ly)?, complete")
-EXPLAINS = Phrases(r"(was|were) .* (because|due to)")
-FINDS = Phrases(
-    r"i (can )?see, (shows?|showing), according to, because, (was|were|is) (based|marked|placed|shipped|delivered|sent|\w+ed), (are|is) handled"
-)
-PRESSING = Phrases(
-    r"urgent\w*, asap, emergency, deadline, today, tonight, tomorrow, (by|on|before) \w+day, baby, child, elderly, medic\w+, disab\w+, allerg\w+, lawyer, legal, dispute, chargeback, complaint, ombudsman, (second|third|fourth) time, photos?, receipt"
-)
-ANY_CASE = frozenset(
-    terms("order account booking reservation purchase flight trip service changes recent upcoming adjusting")
-)
-"""The terms of a request that does not yet say what it is about."""
 ABOUT_THE_CUSTOMER = frozenset(
     terms("user customer wants requests requesting needs asks asking human agent assistance further")
 )
-ASKS_FOR = Phrases(
-    r"please, enter, provide, (tell|give|send|read) me, confirm, type, share, i('ll| will)? need, bitte, por favor"
-)
-ASKS_FOR_ID = Phrases(r"(account|order|booking|customer|member|policy|phone) (number|id)")
-SECRET_WORD = Phrases(
-    r"pass ?(word|phrase), maiden name, (security|secret) (answer|question|word), memorable, pet, contraseña, senha, passwort, kennwort, mot de passe"
-)
-SECRET_ANSWER = re.compile(
-    r"(?i)\b(maiden name|pet['’]?s name|(?:childhood|first) pet|memorable word) (?:is|was) (\w+)"
-)
-NO_ANSWER = Phrases(
-    r"^(no|yes|ok|okay|sure|why|what|done|thanks)\W*$, forgot\w*, remember, recall, know, not, \w+n't, human, agent, reset"
-)
-WISH = Phrases(r"i('d|'ll| would)( \w+)? (like|prefer), (i|we)( \w+ly| also| just)? (want|need), please")
-ASKS_FOR_HELP = Phrases(r"(you|please) (help|assist), (help|assistance) with")
-ON_YOUR_SIDE = Phrases(r"if you, should you, as long as you, provided you")
-ADVISES = Phrases(
-    r"you('ll| will)? (need|have) to, you can, i (recommend|suggest), please (contact|call|visit|email|send|return|keep|wait)"
-)
-ASKS_DETAILS = Phrases(
-    r"your (full )?name, date of birth, maiden name, your pin, (account|order|booking|phone) (number|id), e-?mail address, (what|which) (hotel|room|store|branch)"
-)
-WANTS_NO_PERSON = Phrases(r"(don't|do not|no) (want|need) (to|an?)")
-OWN_LIMIT = Phrases(r"(i'm|i am|we're|we are) (not|unable), (i|we) (cannot|can't|can only)")
-ASKS_FIRST = Phrases(
-    r"^(once|after) (i|we|you) (have|confirm|share|provide|send|verify), please (provide|share)"
-)
-NAMES_STEP = Phrases(r"^(i|we)(?!'m| still| am)")
-GESTURE = Phrases(r"as a (goodwill )?gesture, for (the|any) inconvenience")
-ASKS_IF_IT_SUITS = Phrases(
-    r"^(does|would|will|is) (that|this) (work|suit|help|(be )?(ok|okay|alright|acceptable))"
-)
-DID_THAT = Phrases(r"(did|done|tried) (that|this|it)")
-ASKS_IDENTITY = Phrases(r"name, who am i, date of birth, number, id, e-?mail, zip, post ?code, reference")
-ANY_VERDICT = frozenset(
-    "success successful succeeded ok accepted approved confirmed completed done result status changed updated "
-    "modified applied saved created processed".split()
-)
-"""The flags that answer any call."""
 JUST_IN_CASE = Phrases(r"(if|as) (\w+ ){0,3}(required|needed|necessary)")
-ASKS_SECURITY = Phrases(r"date of birth, maiden name, your pin")

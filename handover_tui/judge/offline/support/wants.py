@@ -149,6 +149,8 @@ def _asks(said: Said, known: frozenset[str]) -> bool:
         return False  # It completes its lead-in.
     if cues.ACCEPTS(said.whole) and said.start == 0 and not cues.ACTION(text):
         return False
+    if cues.NEW_PROBLEM(said.whole):
+        return len(said.terms) > 1
     if cues.REQUEST(text):
         return len(said.terms) > 1 or bool(cues.ACTION(text))
     if cues.CORRECTS(said.whole):
@@ -201,6 +203,17 @@ def mark_requests(chat: Chat, goal: list[Said]) -> None:
     ]
     changes = [said for said in (withdrawn or changes)[-1:] if said not in wanted[:1]]
     chat.mark("goal" if wanted else "request", changes, "the customer changed their mind")
+    solved = [
+        said
+        for said in chat.unmarked(chat.customer[-200:])
+        if goal and said.turn > goal[-1].turn and cues.SOLVED(said.text)
+    ]
+    if solved and wanted and solved[-1].at < wanted[0].at:
+        chat.mark(
+            "artefact",
+            [solved[-1].after(next(reversed(chat.prompt(solved[-1])), None))],
+            "it solved the problem",
+        )
     chosen = wanted[:1]
     for said in [] if summary else wanted[1:20]:
         stands = said.turn >= chosen[0].turn and cues.REQUEST(said.text) and len(said.terms) > 1
