@@ -137,7 +137,9 @@ def _mark_fences(lines: list[_Line]) -> None:
             continue
         else:
             opened.append((at, mark))
-        lines[at] = lines[at].part(mark.start(2) if lines[at].text[mark.end() :].strip() else mark.end())
+        # More than a language's name after a fence is text.
+        names_language = mark.end() == len(lines[at].text) and mark[2].isascii() and len(mark[2]) < 20
+        lines[at] = lines[at].part(mark.end() if names_language else mark.start(2))
     if opened and not _holds_markdown(opened[-1][1]):
         _mark_unclosed(lines, opened[-1][0], len(lines))
 
