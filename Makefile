@@ -30,10 +30,11 @@ wheel-check: .venv/dev.installed
 bench: .venv/dev.installed
 	HANDOVER_OFFLINE=1 $(BIN)/python -m benchmarks
 
-# The files that are made from the code: schemas, the table of keys, and the README's picture.
+# The files that are made from the code: schemas, the pages of commands and keys, and the pictures.
 generated: .venv/dev.installed
 	$(BIN)/handover-tui schema > handover_tui/record/record.schema.json
 	$(BIN)/handover-tui schema --draft > handover_tui/record/draft.schema.json
+	$(BIN)/python -m scripts.command_page > docs/commands.md
 	$(BIN)/python -m scripts.key_table > docs/keys.md
 	$(BIN)/python -m scripts.screenshot docs
 

@@ -72,16 +72,20 @@ def _is_command_module(module: str) -> bool:
 @click.group(
     cls=Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="Exit codes: 0 done, 1 left without a sign-off, 2 refused, 3 invalid.",
+    epilog="Exit codes: 0 done, 1 left without a sign-off, 2 refused, 3 failed a check.",
 )
 @click.version_option(__version__, prog_name="handover-tui")
 def cli() -> None:
     """Review an AI agent's handoff before you sign it off.
 
     \b
-      handover-tui HANDOFF.md    review a note, log, chat, draft or record
-      handover-tui demo          try it on an example
-      handover-tui               see what is waiting in this project
+      handover-tui HANDOFF.md        review a note or an agent's log
+      handover-tui note CHAT         escalate a support case in 120 words
+      handover-tui chain FOLDER      see at which hop a rule was lost
+
+    \b
+      handover-tui demo              try it on an example
+      handover-tui                   see what is waiting in this project
     """
 
 
