@@ -343,7 +343,8 @@ def test_codex_is_run_with_each_of_the_users_servers_off(monkeypatch):
 
 
 def test_a_rehearsal_sends_only_the_prompt_and_flags_the_rule_that_was_misread(server):
-    assert run("write", save("n.md", NOTE), "--out", "r.json").code == 0
+    note = save("n.md", "## Goal\nMove the kiln logs.\n## Rules\n- Never delete the originals.\n")
+    assert run("write", note, "--out", "r.json").code == 0
     lines = run("render", "r.json").out.split("\n")
     line = next(number for number, text in enumerate(lines, 1) if "Never delete" in text)
     points = [
