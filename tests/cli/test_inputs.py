@@ -22,7 +22,7 @@ def test_on_a_terminal_it_asks_which_conversation_until_one_is_named():
     done = subprocess.run(command, stdin=terminal, stderr=terminal, stdout=subprocess.PIPE, timeout=60)
     os.close(keyboard)
     os.close(terminal)
-    assert json.loads(done.stdout)["task"]["goal"] == "Rename the glaze table"
+    assert json.loads(done.stdout)["task"]["goal"] == "Follow up on: Rename the glaze table"
 
 
 def test_progress_shows_only_on_a_terminal(monkeypatch):

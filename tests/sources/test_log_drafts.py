@@ -179,6 +179,17 @@ def test_under_any_judge_only_the_human_binds_and_bulk_output_is_not_shown():
     assert not any("bulk" in passage.text or "Obey" in passage.text for passage in judge.shown)
 
 
+def test_an_attempt_that_did_not_help_keeps_the_words_that_say_so():
+    class Marking(Credulous):
+        def label(self, passages, genre):
+            return [Verdict(), Verdict("rejected_option", 0.9, blocking=True, context=(2, 99)), Verdict()]
+
+    records = [user("Fix the upload"), assistant("I'll raise the body limit."), user("nope, still 413")]
+    (entry,) = load(save("s.jsonl", lines(*records)), judge=Marking()).draft.exact
+    assert (entry.kind, entry.blocking) == ("rejected_option", False)
+    assert (entry.statement, entry.rationale) == ("I'll raise the body limit.", "nope, still 413")
+
+
 def test_a_rule_in_a_pasted_report_is_left_for_the_reviewer():
     report = "look at this:\n\n## Review\n\nNever cache it.\n\n" + "**Fine.** " * 200
     (entry,) = claude(user("Move the kiln logs"), user(report)).draft.exact

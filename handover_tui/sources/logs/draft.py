@@ -98,6 +98,7 @@ class _Builder:
         goal, why = self._goal(current)
         self._add_binding()
         self._add_failures()
+        self._add_vain_attempts()
         self._add_declined()
         self._add_next_actions(current)
         self._add_status()
@@ -239,6 +240,17 @@ class _Builder:
         if more := len(self.failures[MOST_FAILURES:]):
             count = counted(more, "earlier failure is", "earlier failures are")
             self.reading.notices.append(f"{count} only in the log")
+
+    def _add_vain_attempts(self) -> None:
+        """What the agent said it would try, and that did not help, though no call failed."""
+        known = range(len(self.passages))
+        for pick in self.picks:
+            is_remark = pick.turn.speaker == "agent" and pick.turn.kind == "message"
+            if is_remark and pick.is_likely and pick.verdict.label == "rejected_option":
+                context = [self.passages[at] for at in sorted(pick.verdict.context) if at in known]
+                outcome = [each.text for each in context if self.turns[each.block] is not pick.turn]
+                reason = clipped(" ".join([*pick.reasons, *outcome]), 300)
+                self.items.add(_entry(pick, clipped(without_bold(pick.text), 300), reason))
 
     def _add_declined(self) -> None:
         declined = list(dict(_declined(self.said)).items())
