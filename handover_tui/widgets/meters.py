@@ -1,5 +1,7 @@
 """The sizes of the record and the prompt that sign-off would write, against their limits."""
 
+from itertools import product
+
 from textual.content import Content
 from textual.widget import Widget
 
@@ -76,13 +78,16 @@ class Meters(Widget):
     def render(self) -> Content:
         """Two lines of two meters, and remarks beside them, in the fullest form that fits."""
         width = self.size.width
-        for cells, is_brief in _FORMS:
+        # Room is kept for the tokenizer's name, unless the screen is too narrow for it in any form.
+        for kept, (cells, is_brief) in [
+            *product([_GAP + len(self._counter()[-1])], _FORMS[:2]),
+            *product([0], _FORMS),
+        ]:
             act, ext, tot = (
                 self._meter(name, cells, is_brief=is_brief) for name in ("b_act", "b_ext", "b_tot")
             )
-            prompt = self._prompt(cells, is_brief=is_brief)
-            lines = _side_by_side([act, prompt], [ext, tot])
-            if max(map(width_of, lines)) <= width:
+            lines = _side_by_side([act, self._prompt(cells, is_brief=is_brief)], [ext, tot])
+            if max(map(width_of, lines)) + kept <= width:
                 break
         room = width - max(map(width_of, lines)) - _GAP
         remarks = [

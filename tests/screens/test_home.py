@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import time
 from pathlib import Path
@@ -188,3 +189,13 @@ async def test_hostile_items_take_every_key():
         for key in ("c", "x", "t", "u", "j", "enter", "j", "r", "2", "enter", "3", "delete", "tab", "?"):
             await screen.press(key)
             assert (TOKEN[8:] in screen.text, "\x1b" in screen.text) == (False, False)
+
+
+async def test_a_queue_names_each_case_and_never_calls_unseen_text_ready():
+    aged(save("queue/weak.txt", "Customer: hi\nAgent: hello\nCustomer: human\n"), 1)
+    aged(shutil.copy(EXAMPLES / "support-chat.json", "queue"), 2)
+    async with driving(home(Path("queue"))) as screen:
+        assert re.search(r"unseen +noor_haddad_2291 · chat-58127 +\S.*bank", screen.text)
+        assert re.search(r"weak\.txt +! ", screen.text) and "ready" not in screen.text
+    case, weak = run("inbox", "queue", "--json").json
+    assert (case["ticket"], bool(case["unseen"]), bool(weak["warnings"])) == ("chat-58127", True, True)

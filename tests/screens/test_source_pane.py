@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from handover_tui.review.document import Document
+from handover_tui.review.handoff import open_handoff
+from handover_tui.system.config import Config
 from tests.review.support import TOKEN, handoff_for
 from tests.screens.driving import demo_app, driving, review_app
 from tests.support import load, save
@@ -323,3 +325,11 @@ async def test_the_demos_are_mended_with_one_key_each(demo, keys, kept, gone):
         assert demo != "audit" or re.search("unsupported.*db/routing.py", ui.text)
         await ui.press(*keys.split(), "s", "enter")
     assert kept in ui.app.return_value.prompt and gone not in ui.app.return_value.prompt
+
+
+async def test_a_judge_that_was_chosen_is_asked_as_the_screen_opens():
+    config = Config(judge=answering(items=[{"passages": [7], "label": "decision"}]))
+    handoff = open_handoff(save("HANDOFF.md", NOTE), Path.cwd(), config, "Ines")
+    assert not any(entry.by == "model" for entry in handoff.review.draft.exact)
+    async with driving(review_app(handoff, judge=config.judge)) as ui:
+        assert re.search(r"\* decision +The blue glaze", ui.text)

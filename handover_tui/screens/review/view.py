@@ -515,9 +515,11 @@ class ReviewView(ActionScreen["Exported"]):
         main = self.source or self.exact
         others = [pane for pane in self.panes if isinstance(pane, RowList) and pane is not main]
         others.sort(key=lambda pane: pane is not self.note)
-        return self._with_detail(main, left) | stacked(
-            {pane: self._need(pane, right) for pane in others}, right
-        )
+        places = self._with_detail(main, left)
+        if main is self.exact and main.count + _BORDER > places[main].height:  # A long list keeps its column.
+            right, below = right.split_horizontal(right.height - min(_DETAIL_ROWS, right.height // 3))
+            places = {main: left, self.detail: below}
+        return places | stacked({pane: self._need(pane, right) for pane in others}, right)
 
     def _with_detail(self, pane: Pane, region: Region) -> Places:
         if not self._needs_detail:
