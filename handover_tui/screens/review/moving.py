@@ -148,7 +148,7 @@ def select(screen: ReviewView) -> None:
     if not isinstance(pane := screen.pane, (ItemPane, SourcePane)):
         raise HandoverError("a range is selected in the source, or in pane 1 or 3")
     pane.anchor_row = pane.cursor if pane.anchor_row is None else None
-    screen.redraw()
+    pane.move_to(pane.cursor)
     if pane.anchor_row is not None:
         screen.say("move to extend the range, then press a key to act on it; Esc ends it")
 

@@ -88,6 +88,7 @@ class ReviewView(ActionScreen["Exported"]):
         self.visited: set[str] = set()
         """The messages of the warnings that the reviewer has been led to."""
         self._greeting = greeting
+        self._drawn: object = None
         self._keys_shown: set[int] = set()
         review, document = self.review, handoff.document
         self.source = SourcePane(review, document) if document and document.passages else None
@@ -179,14 +180,20 @@ class ReviewView(ActionScreen["Exported"]):
         red = [finding for finding in self.findings if finding.blocking]
         causes = (key for finding in red if len(finding.keys) == 1 for key in finding.keys)
         faulty = {key for key in causes if key not in review.index.flagged["unsorted"]}
-        self.exact.faulty = self.residual.faulty = faulty
-        self.exact.update_rows(self.filter_text)
-        self.residual.update_rows(self.filter_text, review.plan.fit.observations)
-        self.statistics.update_rows()
+        # The slower checks call this twice more after each edit, and mostly have no news for the panes.
+        remarks = self._remarks()
+        if (
+            state := (review.revision, self.handoff.document, self.filter_text, faulty, remarks)
+        ) != self._drawn:
+            self._drawn = state
+            self.exact.faulty = self.residual.faulty = faulty
+            self.exact.update_rows(self.filter_text)
+            self.residual.update_rows(self.filter_text, review.plan.fit.observations)
+            self.statistics.update_rows()
+            if self.source and (document := self.handoff.document):
+                self.source.update(document, remarks, self.filter_text.lower().split())
         if self.is_chat:
             self.note.show(self.monitor.note)
-        if self.source and (document := self.handoff.document):
-            self.source.update(document, self._remarks(), self.filter_text.lower().split())
         self._draw_cursor()
 
     def _find(self) -> None:
@@ -240,8 +247,9 @@ class ReviewView(ActionScreen["Exported"]):
 
     def _share_cursor(self) -> None:
         key = self.key
-        for pane in (self.exact, self.residual, *([self.note] if self.is_chat else [])):
-            pane.follow(None if pane is self.pane else pane.row_of(key))
+        for pane in self.panes:
+            if isinstance(pane, (ItemPane, NotePane)):
+                pane.follow(None if pane is self.pane else pane.row_of(key))
         if not self.source or self.pane is self.source:
             return
         position = self.position
