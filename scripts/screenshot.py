@@ -20,25 +20,27 @@ SIZE = (120, 32)
 class Step(NamedTuple):
     keys: str
     caption: str
+    shows: str = ""
+    """Words that the frame must have, or its caption would be untrue."""
     seconds: float = 3
 
 
 REVIEW = (
-    Step("", "A note on its second day: + marks what changed, and it leaks a password", 4),
-    Step("R", "R redacts it everywhere"),
-    Step("n", "n: this step is reported as done further up"),
-    Step("delete", "Delete takes it out"),
-    Step("n", "n: is this a decision? The offline judge is unsure"),
-    Step("d", "d says that it is"),
-    Step("n", "n: what else is new since you signed it"),
-    Step("W", "W writes your edits back into the note, diff first", 4),
-    Step("enter s", "s shows the prompt that the next agent gets, and Enter signs", 5),
+    Step("", "A note on its second day: + marks what changed, and it leaks a password", "secret on line", 4),
+    Step("R", "R redacts it everywhere", "REDACTED"),
+    Step("n", "n: this step is reported as done further up", "may be done"),
+    Step("delete", "Delete takes it out", "deleted"),
+    Step("n", "n: is this a decision? The offline judge is unsure", "asks a model"),
+    Step("d", "d says that it is", "✓"),
+    Step("n", "n: what else is new since you signed it", "ready to sign"),
+    Step("W", "W writes your edits back into the note, diff first", "Write your edits", 4),
+    Step("enter s", "s shows the prompt that the next agent gets, and Enter signs", "Handover record", 5),
 )
 PICTURES = {
     "review.svg": ("coding", REVIEW),
     "audit.svg": (
         "audit",
-        [Step("R 0 slash r o u t i n g enter escape 4 home", "handover-tui demo audit")],
+        [Step("R 0 slash r o u t i n g enter escape 4 home", "handover-tui demo audit", "unsupported")],
     ),
     "chat.svg": ("support", [Step("5 j", "handover-tui demo support")]),
 }
@@ -55,6 +57,8 @@ async def frames(demo: str, steps: list[Step] | tuple[Step, ...]) -> list[str]:
                 await app.workers.wait_for_complete()
                 await pilot.pause()
             shots.append(app.export_screenshot(title=step.caption, simplify=True))
+            if step.shows not in re.sub("<[^>]*>", "", shots[-1]).replace("&#160;", " "):
+                sys.exit(f"the {demo} demo no longer shows {step.shows!r} after {step.keys!r}")
     return [compact(svg, f"s{number}") for number, svg in enumerate(shots[1:])]
 
 

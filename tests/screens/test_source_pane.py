@@ -322,7 +322,7 @@ async def test_a_sentence_of_a_chat_goes_into_the_live_note_and_a_line_of_it_lea
 )
 async def test_the_demos_are_mended_with_one_key_each(demo, keys, kept, gone):
     async with driving(demo_app(demo)) as ui:
-        assert demo != "audit" or re.search("unsupported.*db/routing.py", ui.text)
+        assert re.search("unsupported.*db/routing.py" if demo == "audit" else "1 unsure.*changed", ui.text)
         await ui.press(*keys.split(), "s", "enter")
     assert kept in ui.app.return_value.prompt and gone not in ui.app.return_value.prompt
 
