@@ -16,6 +16,7 @@ from handover_tui.record.checks import Report, run_checks
 from handover_tui.record.draft import Draft, DraftBudget, parse_draft, with_ids
 from handover_tui.record.model import Record
 from handover_tui.record.reading import CheckedRecord, read_record, reopen
+from handover_tui.record.redaction import with_renewed_waivers
 from handover_tui.record.store import Store
 from handover_tui.record.tokenizers import chosen_tokenizer
 from handover_tui.sources import Source, load
@@ -106,7 +107,8 @@ def source_of(
     if isinstance(given, Record) or (isinstance(given, dict) and "S_exact" in given):
         record = checked_record(given, store)
         return Source(record.name, "record", reopen(record), record=record, kind="record")
-    return Source("draft", "draft", given if isinstance(given, Draft) else parse_draft(given), kind="draft")
+    draft = given if isinstance(given, Draft) else with_renewed_waivers(parse_draft(given))
+    return Source("draft", "draft", draft, kind="draft")
 
 
 def checked_record(given: RecordLike, store: StrPath | None, previous: Record | None = None) -> CheckedRecord:

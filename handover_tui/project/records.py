@@ -29,6 +29,11 @@ if TYPE_CHECKING:
 _NOT_TASKS = ("inbox", "handover-store")
 _HOP_FILE = re.compile(r"[0-9]{1,9}\.json")
 _MOST_CAUTIONS = 4
+# As the first release worded it. We now add "log" after the format of an agent's log.
+_IMPORTED = re.compile(r"drafted from .*? \(([a-z-]+)\)(?:;|$)")
+_SUPPORT_FORMATS = frozenset(("abcd", "chatwoot", "intercom", "support-chat", "zendesk"))
+_EITHER_FORMATS = frozenset(("anthropic", "chat", "openai"))
+_SIGNS_OF_A_LOG = ("Agent's last word:", "Everything the human said:", "Not yet answered:")
 LATER_IS_UNTRUSTED = (
     "This task has a later record, which is not given here because this machine does not trust it."
 )
@@ -72,10 +77,21 @@ def _read_filed(file: File) -> Filed | None:
             measured,
             _origin([part for parts in rest["S_residual"].values() for part in parts]),
             SIGN_OFF_OP in steps,
-            SUPPORT_CASE_OP in steps,
+            SUPPORT_CASE_OP in steps or _is_first_release_case(rest),
         )
     except (HandoverError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return None
+
+
+def _is_first_release_case(record: Json) -> bool:
+    """The first release marked no support case. Its log of transforms names the chat's format."""
+    writer = record["writer"]
+    notes = [step.get("note", "") for step in writer.get("transforms", ()) if step["op"] == "import"]
+    formats = {found[1] for note in notes if (found := _IMPORTED.match(note))}
+    if not formats & _EITHER_FORMATS:
+        return bool(formats & _SUPPORT_FORMATS)
+    observations = record["S_residual"]["inline"]
+    return not any(each["content"].startswith(_SIGNS_OF_A_LOG) for each in observations)
 
 
 def _origin(observations: list[Json]) -> Origin | None:

@@ -1,5 +1,6 @@
 """Secrets in a draft: where they are, and the draft without them."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from operator import is_
 from typing import Any, TypeVar
@@ -22,11 +23,52 @@ def waiver_key(secret: Secret) -> str:
     return f"secret {secret.fingerprint} ({secret.kind})"
 
 
+def renewed_waivers(
+    waivers: dict[str, str], parts: Iterable[Model], *, sealed: bool = False
+) -> dict[str, str]:
+    """The waivers, with those of the first release also under the keys that their secrets have now.
+
+    `sealed` says that the parts are a record's, which holds only secrets that were waived.
+    """
+    if not any(key.startswith("secret ") for key in waivers):
+        return waivers
+    # The old key of a private key with no last line covered fields that a record does not keep.
+    private = [key for key in waivers if key.endswith(" (private key)")] if sealed else []
+    renewed = {}
+    for text in map(_all_text, parts):
+        for secret in find_secrets(text):
+            keys = [*_first_release_keys(secret, text), *(private if _is_open_key(secret) else ())]
+            if key := next((key for key in keys if key in waivers), None):
+                renewed[waiver_key(secret)] = waivers[key]
+    return renewed | waivers
+
+
+def _is_open_key(secret: Secret) -> bool:
+    return secret.value.startswith("-----BEGIN") and "-----END" not in secret.value
+
+
+def _first_release_keys(secret: Secret, text: str) -> list[str]:
+    """That release knew fewer kinds, ended a value at a quote, and ran a private key on to the end."""
+    if _is_open_key(secret):
+        rest = text[text.index(secret.value) + len(secret.value) :].replace(_APART, "\n")
+        return [waiver_key(Secret(secret.kind, secret.value + rest.partition("-----")[0]))]
+    cut = re.split("[\"'`<>]", secret.value)[0].rstrip(".,;:)]}\\")
+    values = [secret.value, cut, *([f"{cut}|"] if f"{cut}|" in text else [])]
+    return [waiver_key(Secret(kind, value)) for kind in ("password", "token") for value in values]
+
+
+def with_renewed_waivers(draft: Draft) -> Draft:
+    if not draft.review.waivers:
+        return draft
+    waivers = renewed_waivers(draft.review.waivers, [*draft.items, draft.task])
+    return draft.but(review=draft.review.but(waivers=waivers))
+
+
 def secrets_in(part: Item | Draft) -> list[Secret]:
     return find_secrets(_all_text(part))
 
 
-def _all_text(part: Item | Draft) -> str:
+def _all_text(part: Model) -> str:
     if isinstance(part, DraftEntry) and part.note is None:  # The common case, without the walk.
         source = part.source
         texts = (part.statement, part.rationale, source.ref, source.established_at, part.id, part.why)
@@ -76,9 +118,8 @@ def locate_secrets(draft: Draft) -> dict[Secret, str]:
     items = draft.items
     for start in range(0, len(items), _BATCH):
         batch = items[start : start + _BATCH]
-        if find_secrets(
-            _APART.join(map(_all_text, batch))
-        ):  # Rare, and one long search is quicker than many.
+        # Secrets are rare, and one long search is quicker than many.
+        if find_secrets(_APART.join(map(_all_text, batch))):
             for item in batch:
                 for secret in secrets_in(item):
                     found.setdefault(secret, item.id or item.ref)

@@ -249,7 +249,8 @@ def _source(
         notices.insert(0, f"skipped {counted(reading.skipped.total(), unit)} ({causes})")
         if reading.skipped.keys() - {UNKNOWN_RECORD}:
             unread.insert(0, notices[0])
-    note = "; ".join([f"drafted from {request.name} ({reader.name})", *notices])
+    form = reader.name if support else f"{reader.name} log"
+    note = "; ".join([f"drafted from {request.name} ({form})", *notices])
     unread = [f"{request.name}: {each}" for each in unread]
     draft = drafted.draft.logging("import", note, lossy=True)
 

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 from handover_tui.judge import judge_for
 from handover_tui.judge.protocol import Judge
 from handover_tui.record.draft import Draft, parse_draft
-from handover_tui.record.redaction import without_cut_secrets
+from handover_tui.record.redaction import with_renewed_waivers, without_cut_secrets
 from handover_tui.sources.json_lines import is_json_lines
 from handover_tui.sources.source import Progress, Request, Source
 from handover_tui.system.config import Config
@@ -255,7 +255,7 @@ def _document(document: object, text: str, request: Request, lines: dict[str, in
                 f"{name} is not a handoff, a log or a chat that can be read. A draft is an object with "
                 "`task` (see `handover-tui schema --draft`); to read the file as a note, add --from text"
             )
-    draft = parse_draft(document, name)
+    draft = with_renewed_waivers(parse_draft(document, name))
     return Source(name, "draft", draft, request.path, kind="draft", passages=_passages_of(draft))
 
 

@@ -15,6 +15,11 @@ REDACTED = "[REDACTED]"
 _SHORTEST = 4
 _PIECE = 12
 """This many characters in a row from a random value are a piece of it, and no coincidence."""
+_QUICK_LINK = (
+    r"""\w{0,12}+(?: for \S{1,40})?["'*`\\]{0,3}(?: {0,30}[:=|]| is)[ *]{0,30}+"""
+    r"(?=[^\s(]{6})(?=[^\s\d!@#$%^&*+(]{0,200}+[\d!@#$%^&*+])"
+)
+"""The end of a label, before a value with a digit or a symbol. A plain word is replaced only there anyway."""
 
 
 class Secret(NamedTuple):
@@ -43,6 +48,18 @@ def find_secrets(text: str) -> list[Secret]:
         if value not in secrets:
             secrets[value] = Secret(kind, value, _is_common(value))
     return list(secrets.values())
+
+
+def labelled_lines(text: str) -> Iterator[str]:
+    """The lines that may give a secret after a label. Quick enough for every output of a large log."""
+    lowered = text.replace("İ", "I").lower()
+    for word in ("pass", "pwd", "secret", "token", "key", "://"):
+        if word not in lowered:
+            continue
+        link = r"[^\s:/@]{0,64}+:(?=[^\s/]{3,128}@)" if word == "://" else _QUICK_LINK
+        for match in re.finditer(word + link, lowered):
+            before = text[max(0, match.start() - 40) : match.end()].rpartition("\n")[2]
+            yield before + text[match.end() : match.end() + 300].partition("\n")[0]
 
 
 def _scan(text: str) -> Iterator[_Found]:

@@ -108,6 +108,23 @@ def test_a_waived_secret_stays_waived():
     assert run("write", save("bare.json", {**load("draft.json"), "review": {}})).code == 2
 
 
+def test_a_waiver_holds_for_a_secret_whose_end_or_kind_is_now_seen_differently():
+    assert run("write", "samples/draft.json", "--out", "again.json").code == 0
+    assert "Kiln42'sDoor9" in run("render", "again.json").out
+    assert "REDACTED" not in run("render", "again.json").out
+    changed = text("samples/draft.json").replace("MIIEow", "MIIGow")
+    assert run("write", save("changed.json", changed)).code == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("case-openai", ""), ("case-pasted", ""), ("log-openai", "parser")]
+)
+def test_a_support_case_is_not_injected_but_an_agents_log_in_the_same_format_is(name, words):
+    shutil.rmtree(".handover/kiln")
+    assert run("trust", f"chats/{name}.json").code == 0
+    assert words in injected() if words else injected() == ""
+
+
 def test_findings_of_the_audit_stay_waived():
     code, screen = review("audit/draft.json", *AUDIT, "--out", "signed.json")
     assert (code, "during a firing" in screen) == (0, False)

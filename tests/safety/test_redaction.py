@@ -8,7 +8,7 @@ from handover_tui.review import edits
 from handover_tui.text.secrets import REDACTED, find_secrets
 from tests.review.support import handoff_for, sign
 from tests.safety.planted import BEGIN, END, KEY, KEY_LINES, PLANTED, leaks
-from tests.sources.logs import lines, user
+from tests.sources.logs import assistant, lines, use, user
 from tests.support import draft, entry, run, save
 
 HEAD, RULES = "## Goal\nMove the kiln logs.\n\n", "\n\n## Rules\n- Never delete the originals.\n"
@@ -66,6 +66,21 @@ def test_a_value_that_lost_its_label_goes_at_once_and_a_whole_secret_waits_for_t
     clean = without_cut_secrets(cut, find_secrets(source))
     assert "Raku" not in draft_to_text(clean) and clean.review.changes == {"redacted": ["c1"]}
     assert list(locate_secrets(clean).values()) == ["c2"]
+
+
+@pytest.mark.parametrize(
+    "output",
+    ["DB_PASSWORD={}", '{{"api_key": "{}"}}', "postgres://kiln:{}@db.test/logs", "The password is {}."],
+)
+def test_a_secret_that_only_a_tools_output_labels_is_not_repeated_bare(output):
+    value = "Raku7781Cone6x"
+    turns = [
+        *use("Read", f"# Settings\n{output.format(value)}\n", file_path=".env"),
+        user(f"Always use {value}."),
+    ]
+    path = save("session.jsonl", lines(user("Move the logs."), *turns, assistant(f"I got in with {value}.")))
+    drafted = run("import", path).out
+    assert value not in drafted and f"Always use {REDACTED}." in drafted
 
 
 def test_one_field_is_not_the_value_of_a_label_in_another():

@@ -10,7 +10,7 @@ from handover_tui.sources.items import Items, clipped, ends_of
 from handover_tui.sources.readers.base import Reading, gist, identifier, string, tables
 from handover_tui.sources.turns import Turn
 from handover_tui.text.display import counted
-from handover_tui.text.secrets import Secret, find_secrets
+from handover_tui.text.secrets import Secret, find_secrets, labelled_lines
 
 _EDITORS = frozenset((
     "edit", "multiedit", "write", "notebookedit", "write_file", "replace", "edit_file", "create_file",
@@ -60,6 +60,7 @@ _SLIP = re.compile(
 _MOST_MENDED, _MOST_FILES, _MOST_COMMITS, _MOST_TODOS = 10, 25, 5, 15
 _MOST_TRACKED = 500
 _MOST_RETRIED = 20
+_MOST_SEARCHED = 20_000
 _CONFLICTING = frozenset(("merge", "rebase", "pull", "cherry-pick", "revert", "stash"))
 
 
@@ -122,7 +123,8 @@ class Work:
         self._failed_tests: dict[str, set[str]] = {}
         self._at = 0
         self.secrets: list[Secret] = []
-        """Those in outputs that were too long to keep whole."""
+        """Those that an output labels, which may be repeated bare, and those in a failure that was cut."""
+        self._searched: set[str] = set()
 
     def hear(self, remark: Turn, at: int) -> None:
         while self._unremarked:
@@ -131,6 +133,7 @@ class Work:
 
     def see(self, result: Turn, at: int) -> None:
         self._at = at
+        self._note_secrets(result.text)
         tool, arguments = result.tool.lower(), result.arguments
         if tool in _LOOKERS and not (result.failed and "denied" in result.text[:300].lower()):
             return
@@ -142,6 +145,14 @@ class Work:
             self._outcome(result, result.tool, f"{result.tool} {gist(arguments)[:400]}".strip())
         if tool in _NOTED and not result.failed:
             self._note(tool, result)
+
+    def _note_secrets(self, output: str) -> None:
+        if len(self._searched) > _MOST_SEARCHED:
+            self._searched.clear()
+        for line in labelled_lines(output):
+            if line not in self._searched:
+                self._searched.add(line)
+                self.secrets += find_secrets(line)
 
     def _note(self, tool: str, result: Turn) -> None:
         arguments = result.arguments
