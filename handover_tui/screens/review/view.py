@@ -46,7 +46,6 @@ NOTE_KEYS = {
     "Promised": "promise",
 }
 """For each heading of a chat's note, the action that puts a sentence there."""
-_KINDS = ("decision", "constraint", "open_issue")
 _WIDE = 100
 _BORDER = 2
 _TITLE_FRAME = 6
@@ -243,7 +242,7 @@ class ReviewView(ActionScreen["Exported"]):
         self._draw_header()
         self._draw_titles()
         self._draw_detail()
-        self.show_hints(*self._hints())
+        self.show_hints(*self.hints())
 
     def _share_cursor(self) -> None:
         key = self.key
@@ -423,83 +422,9 @@ class ReviewView(ActionScreen["Exported"]):
         else:
             self.detail.show_facts("", [])
 
-    def _hints(self) -> list[HintName]:
-        if self.review.read_only:
-            return ["edit", "preview", "copy_note", "copy_prompt", "rehearse", "quit", "help"]
-        general = ["next_problem", "undo", "preview"]
-        if self.handoff.has_edits_to_write_back:
-            general.insert(0, "write_back")
-        return [*dict.fromkeys([*self._hints_for_selection(), *general]), "sign_off", "help"]
-
-    def _hints_for_selection(self) -> list[HintName]:
-        if finding := self.finding:
-            if finding.problem == "unsure":
-                return [
-                    ("confirm", "it does"),
-                    ("remove", "it does not: restore it" if finding.proposal else "it does not"),
-                ]
-            return [finding.mend, "waive" if finding.waiver else "", "feedback"]
-        if self.pane is self.statistics:
-            return ["add", "remove"]
-        if self.pane is self.note:
-            return [
-                ("confirm", "its turn"),
-                ("remove", "drop"),
-                ("edit", "shorten"),
-                ("menu", "move"),
-                "copy_note",
-            ]
-        if self.pane is self.rehearsal:
-            return [("confirm", "its line"), ("rehearse", "again")]
-        if self.source and self.pane is self.source:
-            return self._hints_for_passage(self.source)
-        if (key := self.key) is None:
-            return ["add", "task"]
-        item = self.review.items[key]
-        urgent: list[HintName] = ["redact", "waive"] if key in self.review.index.secrets else []
-        if not isinstance(item, DraftEntry):
-            return [*urgent, "edit", "external", "menu", "add", "remove"]
-        if item.is_unsorted:
-            return [
-                *urgent,
-                *(["confirm", "remove"] if item.supersedes else []),
-                *_KINDS,
-                "background",
-                "menu",
-            ]
-        return [*urgent, *_KINDS, "background", "next_problem", "confirm", "undo", "edit"]
-
-    def _hints_for_passage(self, source: SourcePane) -> list[HintName]:
-        if source.on_fold:
-            return [("confirm", "unfold"), "transcript"]
-        urgent: list[HintName] = [finding.mend for finding in self.findings_here()]
-        mark = source.document.mark(source.cursor)
-        if mark.state in ("suggested", "unsure", "unsorted"):
-            urgent.append("confirm")
-        if self.is_chat:
-            return [
-                *urgent,
-                ("menu", "to a heading"),
-                "note",
-                "background",
-                "next_problem",
-                "status",
-                "next_action",
-            ]
-        narrow = "narrow" if len(source.selection) > 1 else ""
-        return [
-            *urgent,
-            "next_problem",
-            "constraint",
-            "background",
-            "decision",
-            "open_issue",
-            "edit",
-            "next_entry",
-            narrow,
-            "remove",
-            "menu",
-        ]
+    def hints(self) -> list[HintName]:
+        """The keys that the bottom line offers."""
+        return []
 
     # Layout
 
