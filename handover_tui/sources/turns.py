@@ -29,10 +29,9 @@ ASIDE = "aside"
 NO_ARGUMENTS: Mapping[str, Any] = MappingProxyType({})
 
 _STOPPED = re.compile(
-    r"^(?:Command (?:running in background|did not complete|timed out|was cancelled)|\[Request interrupted"
+    r"\n(?:Command (?:running in background|did not complete|timed out|was cancelled)|\[Request interrupted"
     r"|Process running with session ID|aborted by user|<command with id: \S+ is still running"
-    r"|(?:Exit [Cc]ode:?|Process exited with code) (?:124|130|137|143|-1)\b)",
-    re.MULTILINE,
+    r"|(?:Exit [Cc]ode:?|Process exited with code) (?:124|130|137|143|-1)\b)"
 )
 _CUT_HINTS = ("runcated", "TRUNCATED", "omitted", "<persisted-output>", "too large")
 _CUT = re.compile(
@@ -77,7 +76,7 @@ class Turn(NamedTuple):
     @property
     def outcome(self) -> Outcome:
         """`unknown` is also for a call that was killed, timed out or went on in the background."""
-        if self.kind != "result" or self.unfinished or _STOPPED.search(self.text, 0, 300):
+        if self.kind != "result" or self.unfinished or _STOPPED.search(f"\n{self.text[:300]}"):
             return "unknown"
         return "failed" if self.failed else "done"
 

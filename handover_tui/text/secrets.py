@@ -16,10 +16,12 @@ _SHORTEST = 4
 _PIECE = 12
 """This many characters in a row from a random value are a piece of it, and no coincidence."""
 _QUICK_LINK = (
-    r"""\w{0,12}+(?: for \S{1,40})?["'*`\\]{0,3}(?: {0,30}[:=|]| is)[ *]{0,30}+"""
-    r"(?=[^\s(]{6})(?=[^\s\d!@#$%^&*+(]{0,200}+[\d!@#$%^&*+])"
+    rb"""\w{0,12}+(?: for \S{1,40})?["'*`\\]{0,3}(?: {0,30}[:=|]| is)[ *]{0,30}+"""
+    rb"(?=[^\s(]{6})(?=[^\s\d!@#$%^&*+(]{0,200}+[\d!@#$%^&*+])"
 )
 """The end of a label, before a value with a digit or a symbol. A plain word is replaced only there anyway."""
+_QUICK_LABELS = [(word, _QUICK_LINK) for word in (b"pass", b"pwd", b"secret", b"token", b"key")]
+_QUICK_LABELS += [(b"://", rb"[^\s:/@]{0,64}+:(?=[^\s/]{3,128}@)")]
 
 
 class Secret(NamedTuple):
@@ -52,21 +54,22 @@ def find_secrets(text: str) -> list[Secret]:
 
 def labelled_lines(text: str) -> Iterator[str]:
     """The lines that may give a secret after a label. Quick enough for every output of a large log."""
-    lowered = text.replace("İ", "I").lower()
-    for word in ("pass", "pwd", "secret", "token", "key", "://"):
-        if word not in lowered:
-            continue
-        link = r"[^\s:/@]{0,64}+:(?=[^\s/]{3,128}@)" if word == "://" else _QUICK_LINK
-        for match in re.finditer(word + link, lowered):
-            before = text[max(0, match.start() - 40) : match.end()].rpartition("\n")[2]
-            yield before + text[match.end() : match.end() + 300].partition("\n")[0]
+    data = text.encode("utf-8", "replace")
+    lowered = data.lower()  # Far quicker in bytes.
+    for word, link in _QUICK_LABELS:
+        if word in lowered:
+            for match in re.finditer(word + link, lowered):
+                before = data[max(0, match.start() - 40) : match.end()].rpartition(b"\n")[2]
+                after = data[match.end() : match.end() + 300].partition(b"\n")[0]
+                yield (before + after).decode("utf-8", "ignore")
 
 
 def _scan(text: str) -> Iterator[_Found]:
     """Every place of a secret. A shape comes first, since it names the kind best."""
     lowered = text.replace("İ", "I").lower()  # The one letter that gets longer.
-    if re.search(_ANY_SHAPE, lowered):
-        yield from _shapes(text, lowered)
+    long_words = " ".join([word for word in lowered.split() if len(word) >= _SHORTEST_TOKEN])
+    if (long_words and re.search(_ANY_TOKEN, long_words)) or re.search(_ANY_WORDING, lowered):
+        yield from _shapes(text, lowered, long_words)
     if re.search(_LABEL_WORD, lowered):
         yield from _labelled(text, lowered)
         if "|" in text:
@@ -86,6 +89,11 @@ class _Shape(NamedTuple):
     hint: str
     """A far quicker pattern, which must be in the lower-cased text."""
     pattern: str
+
+    @property
+    def is_one_word(self) -> bool:
+        """Then only long words need be searched for its hint."""
+        return self.kind != "password" and " " not in self.hint
 
 
 def _token(kind: str, prefixes: str, rest: str) -> _Shape:
@@ -171,13 +179,16 @@ _SHAPES = (
     _Shape("password", "identified by", r"(?:IDENTIFIED BY|' identified by) '(?P<quoted>[^\n']{4,128}+)'"),
     _Shape("token", "bearer |: basic ", r"(?ai)(?:bearer|: basic) (?P<value>[\w.~+/=-]{16,}+)"),
 )
-_ANY_SHAPE = "|".join(dict.fromkeys(shape.hint for shape in _SHAPES))
+_SHORTEST_TOKEN = 16
+_ANY_TOKEN = "|".join(shape.hint for shape in _SHAPES if shape.is_one_word)
+_ANY_WORDING = "|".join(dict.fromkeys(shape.hint for shape in _SHAPES if not shape.is_one_word))
 
 
-def _shapes(text: str, lowered: str) -> Iterator[_Found]:
+def _shapes(text: str, lowered: str, long_words: str) -> Iterator[_Found]:
     keys: set[int] = set()  # Where the private keys so far end.
-    for kind, hint, pattern in _SHAPES:
-        if not re.search(hint, lowered):
+    for shape in _SHAPES:
+        kind, hint, pattern = shape
+        if not re.search(hint, long_words if shape.is_one_word else lowered):
             continue
         for match in re.finditer(pattern, text):
             group = match.lastgroup if match.lastgroup in ("quoted", "value") else 0
@@ -423,9 +434,9 @@ _CODE_LABEL = (
 def _codes(lowered: str) -> Iterator[_Found]:
     """PINs and one-time codes."""
     hint = (
-        r"(?:pin|otp|[2m]fa|cv[vc]2?|code|código|word|zahl|пин|код|[暗認验])[^\n\d]{0,110}+\d[ -]?\d[ -]?\d"
+        r"(?:pin|otp|2fa|mfa|cv[vc]2?|code|código|word|zahl|пин|код|暗|認|验)[^\n\d]{0,110}+\d[ -]?\d[ -]?\d"
     )
-    if not re.search(rf"{hint}|\d is (?:your|my|the) ", lowered):
+    if not (re.search(hint, lowered) or re.search(r" is (?<=\d is )(?:your|my|the) ", lowered)):
         return
     for match in re.finditer(
         r"(?<![\w.-])(\d{4,8}) is (?:your|my|the) (?:\w+ )?(?:verification code|otp|pin)\b", lowered

@@ -1,4 +1,6 @@
+import atexit
 import contextlib
+import gc
 import os
 import sys
 
@@ -35,6 +37,7 @@ def command(words: tuple[str, ...]) -> None:
         with contextlib.suppress(OSError, AttributeError):
             sys.stderr.flush()
         os._exit(0)
+    atexit.register(gc.freeze)  # The host waits for the exit, so skip the last collection.
 
 
 # A usage error exits 2, which a host takes as a veto of the compaction.

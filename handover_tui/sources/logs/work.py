@@ -60,7 +60,9 @@ _SLIP = re.compile(
 _MOST_MENDED, _MOST_FILES, _MOST_COMMITS, _MOST_TODOS = 10, 25, 5, 15
 _MOST_TRACKED = 500
 _MOST_RETRIED = 20
-_MOST_SEARCHED = 20_000
+_SEARCHED_WHOLE = 2_000_000
+"""Past so many characters of output, only calls that name settings have theirs searched for secrets."""
+_SETTINGS = re.compile(r"env|conf|setting|secret|cred|token|pass|key|auth|vault|json|ya?ml|toml|\.ini")
 _CONFLICTING = frozenset(("merge", "rebase", "pull", "cherry-pick", "revert", "stash"))
 
 
@@ -125,6 +127,7 @@ class Work:
         self.secrets: list[Secret] = []
         """Those that an output labels, which may be repeated bare, and those in a failure that was cut."""
         self._searched: set[str] = set()
+        self._output_size = 0
 
     def hear(self, remark: Turn, at: int) -> None:
         while self._unremarked:
@@ -133,7 +136,9 @@ class Work:
 
     def see(self, result: Turn, at: int) -> None:
         self._at = at
-        self._note_secrets(result.text)
+        self._output_size += len(result.text)
+        if self._output_size < _SEARCHED_WHOLE or _names_settings(gist(result.arguments)[:200]):
+            self._note_secrets(result.text)
         tool, arguments = result.tool.lower(), result.arguments
         if tool in _LOOKERS and not (result.failed and "denied" in result.text[:300].lower()):
             return
@@ -147,8 +152,6 @@ class Work:
             self._note(tool, result)
 
     def _note_secrets(self, output: str) -> None:
-        if len(self._searched) > _MOST_SEARCHED:
-            self._searched.clear()
         for line in labelled_lines(output):
             if line not in self._searched:
                 self._searched.add(line)
@@ -319,6 +322,11 @@ class Work:
         if detail and result.outcome != "unknown":
             state += f": {detail}"
         return f"{state}; files were edited after that" if self._edited_since_test else state
+
+
+@lru_cache(maxsize=1024)
+def _names_settings(call: str) -> bool:
+    return bool(_SETTINGS.search(call.lower()))
 
 
 @lru_cache(maxsize=1024)
