@@ -1,5 +1,6 @@
 """The audit's false alarms on faithful handoffs, and its catch rate on planted changes.
 
+The matcher was tuned with these cases in view, so they show a regression, and not its accuracy on new text.
 `python -m benchmarks.audit -v` also lists each false alarm and each miss.
 """
 
@@ -86,10 +87,9 @@ def measure(cases: list[Case], folder: Path, verbose: bool) -> str:
 
 
 def main() -> None:
-    sets = tomllib.loads(Path(__file__).with_name("audit_cases.toml").read_text("utf-8"))
+    cases = tomllib.loads(Path(__file__).with_name("audit_cases.toml").read_text("utf-8"))["cases"]
     with tempfile.TemporaryDirectory() as folder:
-        for name, cases in sets.items():
-            print(f"audit, {name.replace('_', '-')} cases: {measure(cases, Path(folder), '-v' in sys.argv)}")
+        print(f"audit, on cases that it was tuned on: {measure(cases, Path(folder), '-v' in sys.argv)}")
 
 
 if __name__ == "__main__":
