@@ -32,6 +32,9 @@ _NAME = re.compile(r"(?<![\w.-])(?=[a-z_-]*+[\d.])[\w.-]++")
 _PARTS = re.compile(r"(?=(?<![a-z\d])([a-z]{2,10}-\d+|[a-z\d]*\d[a-z\d]*))")
 _HASH = re.compile(r"[0-9a-f]{6,64}")
 _OMISSION = re.compile(r"\.\.\.|…| \d\.(?= |$)| - |\[[^\]]{0,200}\]")
+_TYPED_COMMAND = ("!", "$ ")
+# The arguments of tools that plan, search or read. A to-do that says "push" pushes nothing.
+_NO_ACTION = frozenset(("todos", "plan", "subject", "pattern", "file_path"))
 _TAIL_BYTES = 4_000
 _GIST = 300
 _WRITTEN = 4_000
@@ -115,7 +118,7 @@ class Evidence:
             # Behind a pipe, a failed run exits with 0.
             failed = turn.failed or bool(_SOME_FAILED.search(turn.text[-_TAIL_BYTES:]))
             self._test_run = ended._replace(failed=failed)
-        if not changed_paths(turn):
+        if not changed_paths(turn) and _NO_ACTION.isdisjoint(turn.arguments):
             command = " ".join([turn.tool, *_strings(turn.arguments)])
             self._commands.append((" ".join(command[:_WRITTEN].lower().split()), ended))
 
@@ -153,12 +156,12 @@ class Evidence:
             return (
                 None
                 if self._was_said(claim.subject)
-                else self._absent("the human never wrote this", self._gap)
+                else self._absent("no message of the human says this", self._gap)
             )
         if claim.kind == "tests":
             return self._tests_doubt()
         if claim.kind == "action":
-            return self._action_doubt(claim.subject)
+            return self._action_doubt(claim)
         name = _file_name(claim.subject).lstrip("#")
         if failed := self._failed_edits.get(name):
             return Doubt(f"every edit of {claim.subject} failed", _quote(failed))
@@ -173,7 +176,7 @@ class Evidence:
         return self._absent(f"{claim.subject} is nowhere in the log", gap)
 
     def _absent(self, why: str, gap: str) -> Doubt:
-        return Doubt(f"it can't be checked, since {gap}", is_unread=True) if gap else Doubt(why)
+        return Doubt(f"{why}, but {gap}", is_unread=True) if gap else Doubt(why)
 
     def _was_said(self, quotation: str) -> bool:
         """A quotation may leave words out and mend a typo."""
@@ -213,9 +216,9 @@ class Evidence:
             else None
         )
 
-    def _action_doubt(self, command: str) -> Doubt | None:
-        wanted = " ".join(command.lower().split())
-        runs = [turn for typed, turn in self._commands if wanted in typed]
+    def _action_doubt(self, claim: WorkClaim) -> Doubt | None:
+        command = claim.subject
+        runs = [turn for typed, turn in self._commands if claim.is_done_by(typed)]
         if any(turn.outcome == "done" for turn in runs):
             return None
         if runs and runs[-1].unfinished:
@@ -224,7 +227,10 @@ class Evidence:
             ending = "failed" if runs[-1].outcome == "failed" else "did not finish"
             return Doubt(f"the call to {command} {ending}", _quote(runs[-1]))
         # The human may have done it, or a script under another name.
-        if wanted in self._typed or any(wanted in turn.text.lower() for _, turn in self._commands):
+        if any(claim.is_told_in(turn.text) for _, turn in (*self._human, *self._commands)):
+            return None
+        by_hand = (turn.text for _, turn in self._human if turn.text.startswith(_TYPED_COMMAND))
+        if any(claim.is_done_by(text.lower()) for text in by_hand):
             return None
         return self._absent(f"no call to {command} is in the log", self._gap or self._without_results())
 

@@ -89,14 +89,58 @@ _ID = re.compile(
     r"(?<![\w-])(?:(?!(?:SHA|ISO|RFC|AES|UTF|RSA|PEP|IEEE|GPT|TLS|HTTP|CP|ES|ECMA)-)[A-Z]{2,10}-\d{2,12}"
     r"|#\d{2,5}|#?[A-Z]{1,3}\d{6,20}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?![\w-])"
 )
-_ACTED = re.compile(
-    r"(?i)(?:^\W*|\b(?:and|i|we|then|was|were|is|are|been|all|successfully) )"
-    r"(?:(?P<push>pushed)|(?P<commit>committed)|(?P<deploy>deployed)|(?P<merge>merged)|(?P<publish>published))\b"
+_DID = r"(?:^\W*|\b(?:and|i|we|then|was|were|is|are|been|all|successfully) )"
+_IS_FINE = (
+    r"`?:? (?:(?:is|are|was|now|also|still|runs?|ran) ){0,2}(?:clean|green|pass(?:es|ed|ing)?|succe\w+)\b"
 )
+# For each deed: how a handoff tells of it, and how a call that does it may be spelled.
+_DEEDS = {
+    name: (re.compile(told, re.IGNORECASE), re.compile(called))
+    for name, told, called in (
+        ("push", rf"{_DID}pushed\b(?! back)", r"(?<!pre-)(?<!stash )push|\bpr create"),
+        (
+            "commit",
+            rf"{_DID}committed\b(?! to (?:an?|us|k\w+ing)\b)",
+            r"(?<!pre-)commit|cherry-pick|git revert",
+        ),
+        (
+            "deploy",
+            rf"{_DID}deployed\b",
+            r"deploy|release|rollout|(?:kubectl|terraform) apply|\bhelm |vercel",
+        ),
+        (
+            "merge",
+            rf"{_DID}merged\b.*\b(?:main|master|branch|pr|pull request)\b"
+            rf"|\b(?:pr|branch)\b.*{_DID}merged\b",
+            r"merge|git pull",
+        ),
+        ("publish", rf"{_DID}published\b", r"publish|upload|release"),
+        ("rebase", rf"{_DID}rebased\b", r"rebase"),
+        ("tag", rf"{_DID}tagged (?:\w+ ){{0,2}}`?(?:release|version|v\d)", r"\btag\b|release|version"),
+        (
+            "open a pull request",
+            rf"{_DID}(?:opened|created|raised) (?:\w+ ){{0,2}}(?:pr|(?:pull|merge) request)\b"
+            r"(?! (?:template|description|comment|review|body|title))",
+            r"\b[pm]r create|pull.?request|merge.?request|/pulls",
+        ),
+        (
+            "migrate",
+            rf"{_DID}(?:ran|applied) (?:\w+ ){{0,3}}migrations?\b",
+            r"migrat|alembic|flyway|liquibase|\bdb push|\.sql\b",
+        ),
+        (
+            "lint",
+            rf"\blint(?:er|ing)?{_IS_FINE}",
+            r"lint|ruff|clippy|flake8|rubocop|\bvet\b|pre-commit|check",
+        ),
+        ("build", rf"\bbuilds?{_IS_FINE}", r"build|compile|\b(?:make|tsc|mvn|gradlew?|check|test|run)\b"),
+    )
+}
 _NEXT_CLAIM = re.compile(r"; | — |, (?:but|so) ")
 _CODE = re.compile(r"`[^`]{1,400}`")
 _RAN = re.compile(r"(?i)\b(?:ran|executed|applied|succeeded|completed|finished|done|passes|passed)\b")
 _COMMAND = re.compile(r"`([a-z./][\w./-]{1,60} [^`]{1,200})`")
+_LONGEST = 600
 _CARRIED = 0.6
 _SUPPORTED = 0.5
 _SAME_SUBJECT = 0.55
@@ -241,7 +285,20 @@ def stated_outcome(text: str) -> Literal["pass", "fail"] | None:
 class WorkClaim(NamedTuple):
     kind: Literal["quote", "file", "commit", "id", "tests", "action"]
     subject: str = ""
-    """The human's words, the path, the id, or the command that the action needs."""
+    """The human's words, the path, the id, or the deed or command of an action."""
+
+    def is_done_by(self, call: str) -> bool:
+        """Whether a call, in lower case and on one line, may be this action."""
+        if self.subject in _DEEDS:
+            return bool(_DEEDS[self.subject][1].search(call))
+        return " ".join(self.subject.lower().split()) in call
+
+    def is_told_in(self, text: str) -> bool:
+        """Whether these words report the action. To ask for it, or to advise it, is no report."""
+        if self.subject in _DEEDS:
+            told = _DEEDS[self.subject][0]
+            return any(told.search(line[:_LONGEST]) for line in text.splitlines())
+        return self.is_done_by(" ".join(text.lower().split())) and bool(_RAN.search(text))
 
 
 def work_claims(passage: Passage, label: Label | None) -> Iterator[WorkClaim]:
@@ -278,7 +335,8 @@ def _deeds(clause: str, is_listed_as_done: bool) -> Iterator[WorkClaim]:
         opens = not terms(clause[: found.start()])
         if edited or (is_listed_as_done and opens):
             yield WorkClaim("file", found[0])
-    for found in _ACTED.finditer(clause):
-        yield WorkClaim("action", next(name for name, word in found.groupdict().items() if word))
+    yield from (
+        WorkClaim("action", name) for name, (told, _) in _DEEDS.items() if told.search(clause[:_LONGEST])
+    )
     if _RAN.search(clause):
         yield from (WorkClaim("action", command) for command in _COMMAND.findall(clause))
