@@ -123,12 +123,7 @@ def _as_json(finding: Finding) -> Json:
     }  # fmt: skip
     return {
         **{name: text or None for name, text in texts.items()},
-        "blocking": finding.blocking,
-        "acknowledged": finding.acknowledged,
-        "key": finding.key,
-        "fate": finding.fate,
-        "by": finding.by or "code",
-        "nearest": [{"text": one.text, "ref": one.ref} for one in finding.nearest],
+        **finding.standing_json(),
     }
 
 
@@ -204,7 +199,7 @@ class Auditor:
             claims += was_checked
             findings += [finding] if finding else []
         unread = (*self._log.unread, *self._log.draft.review.unread, *draft.review.unread)
-        findings += [Finding("unread", "red", part, why="it may hold a rule") for part in unread]
+        findings += [Finding("unread", "red", part, why="this part may hold a rule") for part in unread]
         checked = sum(one.duty == "carry" for one in owed)
         return Audit(self._finished(findings, handoff, draft), checked, claims, self._judge)
 

@@ -108,6 +108,17 @@ class Finding:
         """What a list of findings shows for it."""
         return f"{self.word}: {self.text}" if self.problem in get_args(StatementProblem) else self.text
 
+    def standing_json(self) -> dict[str, object]:
+        """The keys that an audit's and a chain's JSON share."""
+        return {
+            "blocking": self.blocking,
+            "acknowledged": self.acknowledged,
+            "key": self.key or None,
+            "fate": self.fate,
+            "by": self.by or "code",
+            "nearest": [{"text": one.text, "ref": one.ref} for one in self.nearest],
+        }
+
     def masked(self, hide: Callable[[str], str]) -> "Finding":
         """With `hide` applied to every text that is shown."""
         text, now = hide(self.text), hide(self.now)

@@ -11,7 +11,7 @@ from handover_tui.compare.hops import Hop
 from handover_tui.compare.threads import BINDING_KINDS, Carried, Cell, Step, Thread, step_of
 from handover_tui.compare.tracing import Trace, difference, trace
 from handover_tui.judge.offline.force import is_negative
-from handover_tui.judge.offline.matching import heads_rules, is_retired
+from handover_tui.judge.offline.matching import heads_rules, is_retired, points_at_list
 from handover_tui.judge.offline.terms import overlap, plain, terms
 from handover_tui.judge.protocol import Fate, Judge, Statement
 from handover_tui.record.model import Entry
@@ -277,9 +277,10 @@ class Follower:
         thread = self._lost.pop(plain(entry.statement), None) if self._lost else None
         if thread is None or self._place in thread.cells:
             section = self._section(ref)
-            thread = Thread(
-                entry, section, passing=entry.kind == "constraint" and section in self._to_do_sections
+            is_local = entry.kind == "constraint" or (
+                entry.kind in _RULES and points_at_list(entry.statement)
             )
+            thread = Thread(entry, section, passing=is_local and section in self._to_do_sections)
         thread.cells[self._place] = Cell("added", entry.statement, "it is back" if thread.cells else "", ref)
         self._carried.append(self._holding(thread, entry, ref))
 
@@ -313,7 +314,7 @@ def _scope(one: Carried) -> str:
 
 def _binds(one: Carried) -> bool:
     """A rule stays one when a later note moves it under a heading that says less."""
-    if one.thread.passing and one.entry.kind != "prohibition":
+    if one.thread.passing and (one.entry.kind != "prohibition" or points_at_list(one.text)):
         return False
     if len(one.text) < 20 and len(terms(one.text)) < 2 and one.thread.entry.kind == "constraint":
         return one.entry.blocking  # A scrap that the reader cut off from its sentence.

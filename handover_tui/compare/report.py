@@ -8,6 +8,7 @@ from handover_tui.compare.findings import Finding, judged_by, mark_of
 from handover_tui.compare.hops import Hop
 from handover_tui.record.canonical import Json
 from handover_tui.text.display import counted, one_line
+from handover_tui.text.markup import without_bold
 
 HOP_COLUMNS = ("hop", "name", "state", "by", "time", "b_act", "b_ext", "b_tot")
 _NOUNS = ("broken link", "gap", "fork")
@@ -67,7 +68,7 @@ def safe(text: str, width: int | None = None) -> str:
     """One line without secrets: reports end up in CI logs and pull requests."""
     from handover_tui.text.secrets import mask
 
-    return one_line(mask(text), width)
+    return one_line(without_bold(mask(text)), width)
 
 
 def hop_row(place: int, hop: Hop) -> list[str]:
@@ -105,13 +106,8 @@ def _finding_json(finding: Finding) -> Json:
         "statement": finding.text,
         "now": finding.now or None,
         "why": finding.why,
-        "blocking": finding.blocking,
-        "acknowledged": finding.acknowledged,
-        "key": finding.key or None,
         "ref": finding.ref or None,
-        "fate": finding.fate,
-        "by": finding.by or "code",
-        "nearest": [{"text": one.text, "ref": one.ref} for one in finding.nearest],
+        **finding.standing_json(),
     }
 
 

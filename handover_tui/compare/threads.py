@@ -44,7 +44,7 @@ class Thread:
     cells: dict[int, Cell] = field(default_factory=dict)
     """By position in the chain. Hops before it came and after it went have none."""
     passing: bool = False
-    """A constraint that a note lists among its things to do, and that may end with them."""
+    """A rule that a note lists among its things to do, or that is about them, and may end with them."""
 
     @property
     def label(self) -> str:

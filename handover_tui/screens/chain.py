@@ -163,7 +163,7 @@ class ChainScreen(ActionScreen[None]):
     ACTIONS = (CHAIN, NAVIGATION)
     LEGEND = (
         *((*STEP_MARKS[step], _MEANINGS[step]) for step in STEP_MARKS),
-        ("!", "amber", "The hop can't be read"),
+        ("!", "amber", "A warning: what was dropped is no clear rule, or the hop can't be read"),
     )
     AUTO_FOCUS = "#grid"
     DEFAULT_CSS = """

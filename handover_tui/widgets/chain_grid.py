@@ -136,7 +136,7 @@ class Grid(RowList):
         wide = self.size.width >= 96
         if row.section:
             arrow = "▾" if first and (first.hop, row.section) in self.unfolded else "▸"
-            label, text = "section", f"{arrow} {len(row.threads)} of “{safe(row.section, 200)}”"
+            label, text = "section", f"{arrow} {len(row.threads)} entries of “{safe(row.section, 200)}”"
         elif row.threads:
             latest = [cell.text for cell in row.threads[0].cells.values()][-1]
             label, text = row.threads[0].label, "  " * row.inside
@@ -180,7 +180,13 @@ class Grid(RowList):
             after = self._stroke(row, place, last, damaged)
             mark, tone = STEP_MARKS[cell.step] if cell else (" ", "")
             if finding:
-                mark = mark if cell and finding.by != "person" else replace(finding, acknowledged=False).mark
+                # Without colour, a warning must not look like a dropped rule that fails the check.
+                if (
+                    not cell
+                    or finding.by == "person"
+                    or (cell.step, finding.severity) == ("dropped", "amber")
+                ):
+                    mark = replace(finding, acknowledged=False).mark
                 spans.append((f" {mark} ", ("" if finding.acknowledged else _BADGE) + tone_of(finding)))
             else:
                 if not cell:

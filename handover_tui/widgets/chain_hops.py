@@ -122,7 +122,9 @@ class HopLine(Lines, can_focus=False):
         open_ones = [finding for finding in self._findings.get(place, ()) if not finding.acknowledged]
         if not open_ones:
             entries = counted(len(self._chain.hops[place].entries), "entry", "entries")
-            return [("✓ ", "ok"), (entries, "")]
+            # The first note has nothing before it to be checked against.
+            is_checked = place > 0 or self._chain.hops[place].record
+            return [("✓ ", "ok"), (entries, "")] if is_checked else [(entries, "")]
         worst = open_ones[0]
         alike = sum(
             (finding.problem, finding.severity) == (worst.problem, worst.severity) for finding in open_ones

@@ -70,7 +70,9 @@ def about_row(row: GridRow, chain: Chain, width: int) -> list[Paragraph]:
     lines = list(_finding(row.findings[0], chain, len(row.threads), width)) if row.findings else []
     if row.section:
         listed = [finding for finding in row.findings if finding.problem == "dropped"][:_MOST_PARAGRAPHS]
-        return lines[:1] + [Paragraph([(_shown(one.text), "")], [("✗ ", tone_of(one))]) for one in listed]
+        return lines[:1] + [
+            Paragraph([(_shown(one.text), "")], [(f"{one.mark} ", tone_of(one))]) for one in listed
+        ]
     return [*lines, *[_GAP] * bool(lines), *_history(row.threads[0], chain)] if row.threads else lines
 
 

@@ -40,6 +40,48 @@ def test_moving_rewrapping_and_finishing_are_no_loss(later):
     assert (outcome.code, changes(outcome)) == (0, [])
 
 
+def test_a_rule_is_not_found_in_what_is_left_of_a_longer_sibling():
+    longer = "Never touch the refunds table with the admin_rw role from the bastion host."
+    outcome = check(note("Never touch the orders table.", longer), note("Never touch the refunds table."))
+    assert [(f["change"], f["statement"]) for f in outcome.json["findings"]] == [
+        ("dropped", "Never touch the orders table.")
+    ]
+
+
+def test_a_listing_does_not_carry_a_rule_by_stray_words():
+    listing = "```\nkiln build <file>   build one module\nkiln run <file>     run it\n```"
+    assert changes(check(note(PUSH, "Do not build a second one."), note(PUSH, more=listing))) == [
+        (1, "dropped")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rule", "code"), [("Do not take these for solved.", 0), ("Do not wipe the tapes.", 3)]
+)
+def test_a_rule_about_a_list_of_open_issues_may_go_with_the_list(rule, code):
+    issues = f"## Open issues\n\n{rule}\n\n- The probe drifts.\n- The fan rattles.\n- The door sticks."
+    outcome = check(note(PUSH, more=issues), note(PUSH))
+    assert (outcome.code, changes(outcome)) == (code, [(1, "dropped")])
+
+
+@pytest.mark.parametrize(
+    ("rule", "later"),
+    [
+        ("Always ask before you delete any branch.", "Always ask before you delete any remote branch."),
+        ("Every migration needs a down step.", "Large migrations need a down step."),
+        ("Run the linter and the type checker before each commit.", "Run the linter before each commit."),
+        ("Timeouts must stay under 30 seconds.", "Timeouts must be at least 30 seconds."),
+        ("Back up the volume before resizing it.", "Resize the volume before backing it up."),
+        (
+            "Refunds above $200 need a supervisor's approval.",
+            "Refunds above $200 are reported to a supervisor.",
+        ),
+    ],
+)
+def test_a_close_copy_that_may_ask_for_less_gets_no_tick(rule, later):
+    assert run("check-hops", *notes(note(rule), note(later)), "--strict").code == 3
+
+
 @pytest.mark.parametrize("one", ["Never delete the {} table.", "Never delete the backup of shard {}7."])
 def test_a_rule_is_not_found_in_its_sibling(one):
     outcome = check(note(one.format("orders"), one.format("refunds")), note(one.format("orders")))

@@ -92,8 +92,9 @@ def _as_text(finding: Finding, found: Audit) -> str:
     if finding.proposal:
         sides += [("handoff", handoff), *((f"handoff, {one.ref}", one.text) for one in finding.nearest)]
     else:
-        sides.insert(0, (finding.ref or finding.log, finding.text))
-    return "\n".join([head, *(f"    {one_line(who)}: {one_line(text, 400)}" for who, text in sides if text)])
+        sides.insert(0, (finding.ref, finding.text))
+    told = (f"{one_line(who)}: " * bool(who) + one_line(text, 400) for who, text in sides if text)
+    return "\n    ".join([head, *told])
 
 
 def _marked(text: str, marks: str, tag: str) -> str:

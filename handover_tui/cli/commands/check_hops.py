@@ -17,6 +17,7 @@ from handover_tui.cli.gates import gate_options, remember, side_by_side
 from handover_tui.cli.inputs import judge_options, settings
 from handover_tui.compare import report
 from handover_tui.compare.chain import Chain, load_chain
+from handover_tui.compare.findings import Finding
 
 _MOST_ROWS = 200
 
@@ -74,19 +75,27 @@ def _show_tables(chain: Chain, strict: bool) -> None:
     # Padded by hand: a table would wrap each time at 80 columns.
     padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
     show("\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True)))
-    rows = []
+    rows: list[list[object]] = []
     certain = [one for one in chain.findings if not one.acknowledged and one.problem != "unsure"]
-    for finding in certain[:_MOST_ROWS]:
-        why = f"{chain.judge.name}: {finding.why}".strip(": ") if finding.by == "model" else finding.why
-        parts = [finding.text, finding.now and f"now: {finding.now}", why and f"({why})"]
-        told = "\n".join(report.safe(part, 300) for part in parts if part)
-        rows.append([f"{finding.mark} {finding.word}", finding.hop, told, finding.key])
+    for findings, section in report.grouped(certain[:_MOST_ROWS]):
+        change = [f"{findings[0].mark} {findings[0].word}", findings[0].hop]
+        if section:
+            rows.append([*change, f"{len(findings)} entries of “{report.safe(section, 100)}”:", ""])
+            rows += [["", "", f"- {report.safe(one.text, 100)}", one.key] for one in findings]
+        else:
+            rows.append([*change, _told(findings[0], chain), findings[0].key])
     if rows:
         show("")
         show_table(("change", "hop", "statement", "key"), rows)
-    more = f" (the first {_MOST_ROWS} are shown; --json has all)" if len(rows) == _MOST_ROWS else ""
+    more = f" (the first {_MOST_ROWS} are shown; --json has all)" if certain[_MOST_ROWS:] else ""
     more += "; --strict fails on these" if chain.ok and not chain.passes(strict=strict) else ""
     side_by_side(chain.unsure)
     if not chain.unsure:
         show("")
     show(f"{report.verdict(chain)}{more}")
+
+
+def _told(finding: Finding, chain: Chain) -> str:
+    why = f"{chain.judge.name}: {finding.why}".strip(": ") if finding.by == "model" else finding.why
+    parts = [finding.text, finding.now and f"now: {finding.now}", why and f"({why})"]
+    return "\n".join(report.safe(part, 300) for part in parts if part)

@@ -34,6 +34,11 @@ _SUPPORTING = word_set("do does always")
 _BEFORE_NOUNS = word_set("a an the our to from in into on onto under for with against through via use")
 _OBLIGES = re.compile(r"\b(?:make sure|ensure|needs? to)\b")
 _WAITS = re.compile(r"(?i)\b(?:before|after|until|once|wait|first|without|unless)\b")
+_UPPER_BOUND = re.compile(
+    r"\b(?:under|below|at most|up to|within|(?:less|fewer) than|max(?:imum)?(?: of)?) \W?\d"
+)
+_LOWER_BOUND = re.compile(r"\b(?:over|above|at least|more than|min(?:imum)?(?: of)?) \W?\d|\bor more\b")
+_DEMANDS = word_set("need needs require requires")
 _LINED_UP = 0.5
 _ALIKE = 0.75
 _CLOSE_BY = 4
@@ -110,8 +115,12 @@ def doubt(old: str, new: str) -> str:
         and _CONDITIONS.isdisjoint(words(old))
     ):
         return f'a condition may have been added ("{min(added)}")'
-    if narrowing := _narrowing(old, new):
+    if narrowing := _narrowing(old, new) or _inserted(old, new):
         return f'it may have been narrowed ("{narrowing}")'
+    if why := _other_bound(old, new) or _other_sequence(old, new) or _shorter_list(old, new):
+        return why
+    if lost and gained and _demands(old) and not (is_order or _demands(new) or is_negative(new)):
+        return "it no longer reads as an order"
     if allows(new) and not allows(old) and not Force.of(new).hard and not is_negative(new):
         return "it now reads as a permission"
     if _is_history(new) and not _is_history(old) and not Force.of(new).hard:
@@ -138,6 +147,64 @@ def _narrowing(old: str, new: str) -> str:
         at for at, word in enumerate(after) if word in _LIMITS and after.count(word) > before.count(word)
     )
     return next((" ".join(after[at : at + 3]) for at in added), "")
+
+
+def _inserted(old: str, new: str) -> str:
+    """A word or two put into a close copy, as in "delete any remote branch". A retelling differs more."""
+    before, after = (terms(_opening(ASIDE.split(text, 1)[0])) for text in (old, new))
+    added = [term for term in after if term not in before]
+    if len(before) < 2 or not 0 < len(added) <= 2 or [term for term in after if term in before] != before:
+        return ""
+    if after[0] in added and (command_verb(old) or command_verb(new) or is_negative(_opening(old))):
+        return ""  # "User said: …" leads in to an order, where "Large" narrows a subject.
+    found = [word for word in words(new) if terms(word)[:1] in ([term] for term in added)]
+    return "" if set(added) <= LIGHT - {"new"} else " ".join(found[:2])
+
+
+def _bound(text: str) -> int:
+    """1 for an upper limit, -1 for a lower one, and 0 for none or both."""
+    spelled = plain(text)
+    side = bool(_UPPER_BOUND.search(spelled)) - bool(_LOWER_BOUND.search(spelled))
+    return -side if is_negative(text) else side
+
+
+def _other_bound(old: str, new: str) -> str:
+    # "Refunds over $200 need approval" and "No refunds over $200 without approval" agree.
+    turned = _bound(old) * _bound(new) < 0 and is_negative(old) == is_negative(new)
+    return "its limit may now point the other way" if turned else ""
+
+
+def _other_sequence(old: str, new: str) -> str:
+    """As in "A before B" and "B before A"."""
+    for word in ("before", "after"):
+        (first, joint, then), (new_first, new_joint, new_then) = (
+            plain(text).partition(f" {word} ") for text in (old, new)
+        )
+        if joint and new_joint and is_negative(old) == is_negative(new):
+            moved_back = set(terms(first)) & set(terms(new_then)) - set(terms(f"{then} {new_first}"))
+            moved_up = set(terms(then)) & set(terms(new_first)) - set(terms(f"{first} {new_then}"))
+            if moved_back and moved_up:
+                return "its steps may have changed places"
+    return ""
+
+
+def _shorter_list(old: str, new: str) -> str:
+    """Of "A and B", only one is still asked for."""
+    before, after = words(old), words(new)
+    ours, theirs = set(terms(old)), set(terms(new))
+    if "and" not in before or "and" in after or not theirs <= ours | LIGHT or is_negative(old):
+        return ""
+    if not (command_verb(old) or rule_cue(old) or _demands(old)):
+        return ""
+    if "or" in after and "or" not in before:
+        return '"and" may have become "or"'
+    gone = [word for word in before if set(terms(word)) - theirs - LIGHT]
+    at = before.index("and")
+    return f'"{" ".join(gone[:4])}" was not found' if set(gone) & set(before[at - 1 : at + 3]) else ""
+
+
+def _demands(text: str) -> bool:
+    return not _DEMANDS.isdisjoint(words(text))
 
 
 def _gaps(ordered: list[str], odd: set[str]) -> set[tuple[str, str]]:
@@ -174,11 +241,13 @@ def _reversal(old: str, new: str) -> Change | None:
     for denying, other, affirming, why in sides:
         telling = leads | {scope[0] for scope in denying.denied if len(scope) > 1}
         if turned := telling.intersection(denying.contradicted_by(other)):
-            verbs = {term for clause in clauses(affirming, commas=True) for term in terms(clause)[:1]}
+            # In ".env files must not hold any", the subject stands before the negation, and is no order.
+            orders = (clause for clause in clauses(affirming, commas=True) if not is_negative(clause))
+            verbs = {term for clause in orders for term in terms(clause)[:1]}
             alike = overlap(frozenset(terms(old)), frozenset(terms(new))) >= _ALIKE
-            is_plain = terms(old) == terms(new) or (
-                not both_wait(old, new) and (turned & verbs or allows(affirming) or alike)
-            )
+            may_agree = both_wait(old, new) or _bound(old) * _bound(new) > 0
+            is_plain = not may_agree and (turned & verbs or allows(affirming) or alike)
+            is_plain = is_plain or (terms(old) == terms(new) and not _bound(old))
             return Change("reversed" if is_plain else "unsure", why)
     return None
 

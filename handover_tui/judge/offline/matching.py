@@ -38,6 +38,7 @@ _SAYS_NO = re.compile(
     r"(?i)^\W*(?:do not|don.?ts?|never|avoid|no-?gos?)\b|\b(?:not|n.t|never|not to \w+|to avoid)\W*$"
     r"|\b(?:prohibit|forbidden|off.limits|not allowed|rejected|dead.ends?|failed|anti-?patterns?|n[o']t work)"
 )
+_POINTS_AT_LIST = re.compile(r"(?i)\b(?:these|the following|(?:listed|items?|ones?|list) (?:below|here))\b")
 _FORBIDDING = ("prohibition", "rejected_option")
 _ENDED = r"(?:obsolete|superseded|retired|lifted|revoked|rescinded|withdrawn|cancell?ed|outdated)"
 _VOID = (
@@ -72,6 +73,11 @@ def heads_rules(heading: str) -> bool:
     return bool(_HEADS_RULES.search(heading))
 
 
+def points_at_list(rule: str) -> bool:
+    """Whether it is about "these", and means nothing once they are gone."""
+    return bool(_POINTS_AT_LIST.search(rule))
+
+
 @lru_cache(maxsize=1024)
 def _takes_back(heading: str) -> bool:
     return len(heading) < 120 and bool(_TAKES_BACK.search(heading))
@@ -101,6 +107,7 @@ class _Matcher:
         self._retired = {place for place, passage in enumerate(passages) if is_retired(passage)}
         self._search = Search(passages, self._retired)
         self._owners: _Owners = {}
+        self._abridged: set[int] = set()
         self._languages: dict[range, set[str]] = {}
 
     def relate(self, statements: Sequence[Statement]) -> Iterator[Relation]:
@@ -113,6 +120,8 @@ class _Matcher:
             for hit in match.hits[:1] if match else [Hit(1, 1, places)]:
                 for place in hit.places:
                     self._owners[place] = max((hit, one.text), self._owners.get(place, (hit, one.text)))
+            if match and not match.hits:
+                self._note_abridgement(one)
         for one, places, match in zip(statements, verbatim, matches, strict=True):
             if match is None:
                 yield self._as_verbatim(one, places)
@@ -126,6 +135,17 @@ class _Matcher:
 
     def _among(self, statement: Statement) -> range:
         return self._search.everywhere if statement.among is None else statement.among
+
+    def _note_abridgement(self, statement: Statement) -> None:
+        """A passage that holds too little of a statement to carry it, and nothing else, is still its own."""
+        wanted = frozenset(terms(statement.text[:LONGEST]))
+        for hit in self._search.hits(statement.text[:LONGEST], self._among(statement))[:1]:
+            if self._search.terms_at(hit.places) <= wanted:
+                self._abridged.add(hit.places[0])
+
+    def _is_code(self, place: int) -> bool:
+        """A listing has many words and no grammar, so it meets a rule's words by chance."""
+        return self._search.passages[place].form == "code"
 
     def _as_verbatim(self, statement: Statement, places: tuple[int, ...]) -> Relation:
         following = places[-1] + 1
@@ -148,6 +168,8 @@ class _Matcher:
         if hit.places[0] in statement.beside:
             return len(wanted) > 2 and hit.coverage >= _REPEATED and hit.closeness >= _SIBLINGS / 2
         found = self._search.text(hit.places)[:LONGEST]
+        if self._is_code(hit.places[0]):
+            return hit.coverage >= _REPEATED
         if len(wanted) == 1:  # One word is met anywhere.
             denied = is_negative(part) and not Polarity.of(found).negated.isdisjoint(wanted)
             return denied or hit.closeness >= _SIBLINGS
@@ -156,13 +178,11 @@ class _Matcher:
     def _taken(self, text: str, hit: Hit) -> bool:
         """Whether the passage is another statement's, and has that one's word in place of one of ours."""
         claim, owner = self._owners.get(hit.places[0], (hit, text))
-        if owner == text:
-            return False
         ours, theirs = frozenset(terms(text)), frozenset(terms(owner))
         held = self._search.terms_at(hit.places)
-        if held <= theirs and held - ours and ours - held:
+        if (held <= theirs or hit.places[0] in self._abridged) and held - ours and ours - held:
             return True
-        if claim[:2] <= hit[:2] or ours & held - theirs or overlap(ours, theirs) < _SIBLINGS:
+        if owner == text or claim[:2] <= hit[:2] or ours & held - theirs or overlap(ours, theirs) < _SIBLINGS:
             return False
         differs = bool(ours - held and theirs & held - ours)
         return differs or compare(text, self._search.text(hit.places)).is_loss
@@ -242,7 +262,11 @@ class _Matcher:
         """Of a statement that no passage lines up with."""
         among, rule = self._among(statement), _rule_in(statement.text)
         hits = [*self._search.hits(rule, among), *self._search.hits(statement.text, among)]
-        free = [hit for hit in hits if hit.places[0] not in statement.beside and not self._is_another(hit)]
+        free = [
+            hit
+            for hit in hits
+            if hit.places[0] not in statement.beside and not self._is_another(statement.text, hit)
+        ]
         related = [hit.places[0] for hit in free if self._is_related(statement.text, rule, hit)]
         if related:
             return Relation(
@@ -254,8 +278,10 @@ class _Matcher:
             return Relation("unsure", nearest, why="it is in another language")
         return Relation("lost")
 
-    def _is_another(self, hit: Hit) -> bool:
-        """Whether the passage is a close copy of another statement."""
+    def _is_another(self, text: str, hit: Hit) -> bool:
+        """Whether the passage is a close copy of another statement, or what is left of one."""
+        if hit.places[0] in self._abridged and self._search.terms_at(hit.places).difference(terms(text)):
+            return True
         owner = self._owners.get(hit.places[0])
         return owner is not None and owner[0] > hit and owner[0].closeness >= _NEAR_VERBATIM
 
@@ -263,6 +289,8 @@ class _Matcher:
         """One shared word will do in a passage that itself gives an order. Elsewhere words meet by chance."""
         place, held = hit.places[0], self._search.terms_at(hit.places)
         wanted, core = set(terms(text)), set(terms(rule))
+        if self._is_code(place):
+            return len(core & held - LIGHT) >= max(2, _RELATED * len(core))
         if len(core & held) >= max(2, _RELATED * len(core)) or len(wanted & held) >= max(
             3, _RELATED * len(wanted)
         ):
@@ -289,7 +317,7 @@ class _Matcher:
     def _overturned(self, statement: Statement) -> Relation | None:
         """The statement's paragraph is still there, and now says the opposite in other words."""
         hits = self._search.hits(statement.context, self._among(statement)) if statement.context else []
-        if not hits or hits[0].coverage < _SIBLINGS:
+        if not hits or hits[0].coverage < _SIBLINGS or self._is_code(hits[0].places[0]):
             return None
         span = self._search.paragraph(hits[0].places[0])[: 2 * _MOST_SENTENCES]
         if both_wait(statement.text, self._search.text(span)):

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from handover_tui.text.sentences import UNSPACED
 
@@ -10,12 +10,11 @@ LONGEST = 6_000
 """A longer statement is only found word for word, and is otherwise reported as unchecked."""
 
 _KANA = "\u3041-\u309f"
-_LETTER = f"[^\\W_{UNSPACED}]"
-WORD = re.compile(
-    f"[{UNSPACED}]++|(?:(?<![\\w-])-(?=\\d))?{_LETTER}++(?:(?:[_'./]|(?<=\\d)[-,:](?=\\d)){_LETTER}++)*+"
-    "|[<>!=]=|(?<![-=])[<>]|[≤≥≠$€£¥%]"
+_SPACED_WORD = (
+    r"(?:(?<![\w-])-(?=\d))?{0}++(?:(?:[_'./]|(?<=\d)[-,:](?=\d)){0}++)*+|[<>!=]=|(?<![-=])[<>]|[≤≥≠$€£¥%]"
 )
-_IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
+_WORD = re.compile(_SPACED_WORD.format(r"[^\W_]"))
+_FROM_THAI_ON = re.compile(r"[^\x00-\u0dff\u2000-\u2bff]").search
 _STEMS_OF_RUN = re.compile(f"[^{_KANA}]+").findall
 _LINE_MARKS = re.compile(
     r"(?m)^[ \t]*+(?:>[ \t]*+)*+(?:(?:[-*+•]|\d{1,3}[.)]|#{1,6})[ \t]++(?:\[[ xX]\] )?)?"
@@ -23,10 +22,12 @@ _LINE_MARKS = re.compile(
 ASIDE = re.compile(
     r"(?i), (?=(?:i|it|we|they|that|there)\b|the \w+(?: \w+)? (?:is|are|can|will|\w+s)\b)"
     r"|, (?=\w+ (?:is|are|has|have|will|said|needs|wants)\b)"
+    r"|,? or (?=(?:else|it|you|they|the \w+(?: \w+)?) (?:will|won.t|cannot|can.t|fails?|breaks?)\b)"
     r"|,? (?:because|since|so that|otherwise) |, (?:so|as|just|let.s) | [—–-] | \("
 )
 """Where a sentence goes on to a reason or a remark."""
 _MEASURE = re.compile(r"([\d.]{1,12})(ms|[kmgt]b)").fullmatch
+_VERSION = re.compile(r"v\d+(?:\.\d+)+").fullmatch
 _THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?").fullmatch
 
 
@@ -88,18 +89,31 @@ def folded(text: str) -> str:
     return text.lower()
 
 
+@cache
+def _any_word() -> re.Pattern[str]:
+    """Slow to compile, and only text in a script without spaces needs it."""
+    return re.compile(f"[{UNSPACED}]++|" + _SPACED_WORD.format(f"[^\\W_{UNSPACED}]"))
+
+
+def _is_unspaced(word: str) -> bool:
+    return bool(_FROM_THAI_ON(word[0]) and re.match(f"[{UNSPACED}]", word))
+
+
 def words(text: str) -> list[str]:
     found: list[str] = []
-    for word in WORD.findall(folded(text)):
+    text = folded(text)
+    for word in (_any_word() if _FROM_THAI_ON(text) else _WORD).findall(text):
         if word in _RESPELLED:
             found += _RESPELLED[word]
         elif "'" in word:
             found += (word[:-3], "not") if word.endswith("n't") else (word.partition("'")[0],)
         elif word[0].isdigit() and (measure := _MEASURE(word)):
             found += measure.groups()
+        elif word[0] == "v" and _VERSION(word):
+            found.append(word[1:])
         elif "," in word and _THOUSANDS(word):
             found.append(word.replace(",", ""))
-        elif not word.isascii() and found and _IS_UNSPACED(word) and _IS_UNSPACED(found[-1]):
+        elif not word.isascii() and found and _is_unspaced(word) and _is_unspaced(found[-1]):
             found[-1] += word  # These scripts wrap anywhere.
         else:
             found.append(word)
@@ -124,7 +138,7 @@ def terms_of(found: list[str]) -> list[str]:
 def word_terms(word: str) -> tuple[str, ...]:
     if word in _EMPTY:
         return ()
-    if _IS_UNSPACED(word):
+    if _is_unspaced(word):
         # Hiragana is mostly particles and endings.
         runs = _STEMS_OF_RUN(word) or ([word] if len(word) > 3 else [])
         return tuple(run[at : at + 2] for run in runs for at in range(max(1, len(run) - 1)))
