@@ -177,12 +177,11 @@ class Injection:
         for path in additions.unreadable[:2]:
             self.warnings.append(f"The draft {self._place(path)} can't be read, so its entries are missing.")
         recorded = _texts_of(checked)
-        # A draft that gave the record nothing was not reviewed with it.
-        reviewed = {item.draft for item in additions.earlier if one_line(item.text) in recorded}
-        passed_over = [item for item in additions.earlier if item.is_entry and item.draft not in reviewed]
+        passed_over = _passed_over(additions.earlier, checked)
         wanted = [
             item
-            for item in additions.fresh
+            # Signing something else must not end a blocking rule that nobody has seen.
+            for item in [*(item for item in passed_over if item.blocking), *additions.fresh]
             if (item.always or not _is_recorded(item, recorded))
             and (item.always or item.blocking or not self.for_subagent)
             and self._is_new(f"{item.id} {item.at}")
@@ -194,7 +193,7 @@ class Injection:
         if passed_over and not self.for_subagent:
             self.warnings.append(
                 f"{counted(len(passed_over), 'entry', 'entries')} from before the last record never had a "
-                f"review: see {self._places(passed_over)}."
+                f"review: see {self._places(passed_over)}. Of these, only what is blocking is given."
             )
         return lists
 
@@ -256,6 +255,17 @@ def _texts_of(checked: "CheckedRecord | None") -> set[str]:
     record = checked.record
     texts = [record.task.goal, *(entry.statement for entry in record.entries if entry.active)]
     return {one_line(text) for text in texts}
+
+
+def _passed_over(earlier: list[Added], checked: "CheckedRecord | None") -> list[Added]:
+    """The entries that the record lacks, from drafts that gave it nothing and so had no review."""
+    ids = {entry.id for entry in checked.record.entries} if checked else set()
+    reviewed, recorded = {item.draft for item in earlier if item.id in ids}, _texts_of(checked)
+    return [
+        item
+        for item in earlier
+        if item.is_entry and item.draft not in reviewed and not _is_recorded(item, recorded)
+    ]
 
 
 def _is_recorded(item: Added, recorded: set[str]) -> bool:

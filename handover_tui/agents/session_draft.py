@@ -78,7 +78,7 @@ def audit_summary(session: Session, summary: str, tell: Tell) -> None:
     log, judge = _transcript(session, config), OfflineJudge(config.cues)
     found = audit(draft_note(summary, "summary", None, config, judge).draft, log, judge, session.root)
     path = _save(session, log, with_audit(log, found), end, tell)
-    tell(f"{_verdict(found)}: see {path}")
+    tell(f"{summary_verdict(found)}: see {path}")
 
 
 def read(session: Session) -> tuple[Draft, Path]:
@@ -139,12 +139,12 @@ def with_audit(log: Source, found: "Audit") -> Draft:
     ]
     if len(findings) > len(lines):
         lines.append(f"and {len(findings) - len(lines)} more")
-    content = "\n".join([f"{_verdict(found)}.", *lines])
+    content = "\n".join([f"{summary_verdict(found)}.", *lines])
     audit = DraftObservation(content=content, role=SUMMARY_AUDIT, source_ref="compaction summary")
     return draft.but(exact=entries, observations=[*draft.observations, audit])
 
 
-def _verdict(found: "Audit") -> str:
+def summary_verdict(found: "Audit") -> str:
     return f"The host's summary: {found.verdict}"
 
 

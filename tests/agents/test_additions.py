@@ -72,6 +72,15 @@ def test_entries_that_a_later_record_passed_over_are_pointed_to():
     assert ("Use rsync." in context(), f"never had a review: see {DRAFT}" in context()) == (False, True)
 
 
+def test_a_blocking_rule_outlasts_the_signing_of_another_file():
+    added("prohibition", RULE)
+    added("prohibition", "Never email customers.")
+    signed(entry("c1", RULE))
+    record, _, since = context().partition("(unreviewed)")
+    assert (RULE in record, RULE in since, "Never email customers." in since) == (True, False, True)
+    assert "Never email customers." in context("SubagentStart")
+
+
 def test_dismissing_or_closing_ends_it():
     added("decision", "Use rsync.")
     mark_done(File.at(DRAFT), "dismissed")

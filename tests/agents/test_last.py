@@ -1,6 +1,7 @@
 import os
 import re
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -8,6 +9,8 @@ from handover_tui.project.listing import Place
 from tests.agents.support import RULE, repository
 from tests.sources.logs import assistant, lines, user
 from tests.support import run, save
+
+WANTS_JSON = "handover_tui.cli.commands.last.wants_json"
 
 
 def home(variable):
@@ -63,4 +66,7 @@ def test_the_newest_session_has_its_latest_summary_audited(latest, missing):
     summaries = [user(text, isCompactSummary=True) for text in ("We began.", latest)]
     path = claude_log(Path.cwd(), "new.jsonl", assistant("On it."), *summaries)
     found = run("last").json
+    with patch("handover_tui.cli.reviewing.review_on_screen") as opened, patch(WANTS_JSON, lambda _: False):
+        run("last")
+    assert ("✗ 1 missing" if missing else "✓ no fault found") in opened.call_args[0][0].notices[0]
     assert (found["path"], [each["statement"] for each in found["audit"]["missing"]]) == (str(path), missing)

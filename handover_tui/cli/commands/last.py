@@ -1,6 +1,6 @@
 import click
 
-from handover_tui.agents.session_draft import task_id_in, with_audit
+from handover_tui.agents.session_draft import summary_verdict, task_id_in, with_audit
 from handover_tui.cli.common import json_option, show_json, subcommand, wants_json, warn
 from handover_tui.cli.inputs import judge_options, load_input, settings
 from handover_tui.compare.audit import audit_summaries
@@ -30,7 +30,10 @@ def command(host: str | None, reviewer: str | None, as_json: bool) -> None:
     host, file = logs[0]
     # The screen opens at once on the offline judge's verdicts, and asks a model itself.
     log = load_input(file.path, pick="last", config=config, judge=OfflineJudge(config.cues))
-    found = audit_summaries(log, config, judge_for(config), root, latest_only=True) if log.summaries else None
+    judge = judge_for(config)
+    if judge.is_model and log.summaries:
+        warn(f"asking {judge.name} to audit the latest summary")
+    found = audit_summaries(log, config, judge, root, latest_only=True) if log.summaries else None
     if wants_json(as_json):
         show_json({"host": host, "path": str(file.path), "audit": found.to_json() if found else None})
         return
@@ -42,4 +45,8 @@ def command(host: str | None, reviewer: str | None, as_json: bool) -> None:
     draft = with_audit(log, found) if found else log.draft
     draft = draft.but(task=draft.task.but(task_id=task_id_in(root)))
     name = " ".join((reviewer or default_reviewer(config, root)).encode("utf-8", "replace").decode().split())
-    review_on_screen(Handoff(log, ReviewOptions(root, name, config.tokenizer, config=config), draft), config)
+    handoff = Handoff(log, ReviewOptions(root, name, config.tokenizer, config=config), draft)
+    handoff.notices.insert(
+        0, f"{summary_verdict(found)}." if found else "The session has no summary to audit."
+    )
+    review_on_screen(handoff, config)
