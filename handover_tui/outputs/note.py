@@ -10,7 +10,13 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from handover_tui.judge.offline.negation import NEGATION
-from handover_tui.judge.offline.shortening import count_words, must_stay, opening, qualified
+from handover_tui.judge.offline.shortening import (
+    count_words,
+    must_stay,
+    opening,
+    qualified,
+    without_handover_talk,
+)
 from handover_tui.judge.offline.terms import plain, terms
 from handover_tui.outputs.note_items import CUT, NOW, Heading, NoteItem, note_items
 from handover_tui.record import writer
@@ -390,6 +396,7 @@ class _CaseSpender(_Spender):
             self._add_new(wanted[heading], most=1)
         if not any(item in self.shown for item in wanted[Heading.SUMMARY]):  # It says why.
             self._add_new(wanted[Heading.ESCALATED], most=1)
+        self._add_new(wanted[Heading.TRIED], most=2)
         rest = [
             wanted[heading]
             for heading in (
@@ -426,15 +433,17 @@ class _CaseSpender(_Spender):
         needed = [*wanted[Heading.STATE][:2], *wanted[Heading.STATUS][:1], *errors]
         others = [item for item in tried if item not in errors and count_words(item.short) < _DEAD_END_WORDS]
         # A summary that only asks for something stands under Next.
-        if summary and not any(text in item.full for text in summary.values() for item in step):
+        if summary and not any(plain(text) == item.words for text in summary.values() for item in step):
             omitted = [item for item in others if _share_known(item, known) < 0.6]
             omitted.sort(key=lambda item: _share_known(item, known) > 0.4)
-            for most, goal in product((2, 1, 0), self._goal_forms(known)):
-                if self._add_together(goal | summary, [*needed, *omitted[:most]]):
+            shorter = {
+                item: without_handover_talk(text) for item, text in summary.items() if not item.reworded
+            }
+            for most, cut, goal in product((3, 2, 1, 0), ({}, shorter), self._goal_forms(known)):
+                if self._add_together(goal | summary | cut, [*needed, *omitted[:most]]):
                     return
-        for extra, goal in product(
-            ([*step, *others[:2]], [*step, *others[:1]], others[:1]), self._goal_forms()
-        ):
+        extras = [[*step, *others[:most]] for most in (3, 2, 1)] + [others[:1]]
+        for extra, goal in product(extras, self._goal_forms()):
             if self._add_together(goal, [*needed, *extra]):
                 return
 
@@ -442,13 +451,14 @@ class _CaseSpender(_Spender):
         """The goal as it stands, and shorter. Beside a summary, the half that is most like it will do."""
         forms: list[dict[NoteItem, str]] = [{}]
         for goal in self.note.items[Heading.GOAL]:
-            if goal in self.shown and (halves := self._halves(goal)):
-                request, problem = halves
-                first, *rest = sentences(problem)
-                kept = [first, *(each for each in rest if NEGATION.search(each))]
-                forms.append({goal: " ".join(kept) + NOW + request})
-                if summary is not None:
-                    forms.append({goal: max(halves, key=lambda half: len(summary.intersection(terms(half))))})
+            if goal not in self.shown or goal.reworded:
+                continue
+            halves = self._halves(goal)
+            if halves:
+                forms.append({goal: _gist(halves[1]) + NOW + halves[0]})
+            if summary is not None:
+                half = max(halves or [goal.full], key=lambda half: len(summary.intersection(terms(half))))
+                forms += [{goal: half}, {goal: _gist(half)}]
         return forms
 
     def _add_together(self, lines: dict[NoteItem, str], items: list[NoteItem]) -> bool:
@@ -485,15 +495,20 @@ class _CaseSpender(_Spender):
                 self._mark_covered()
 
 
+def _gist(text: str) -> str:
+    """The first sentence, and those that may take it back."""
+    first, *rest = sentences(text) or [text]
+    return " ".join([first, *(each for each in rest if NEGATION.search(each))])
+
+
 def _is_within(item: NoteItem, said: str) -> bool:
-    """Whether its own words, after those that name the speaker or the id, are among those said."""
+    """Whether its own words, without those that name the speaker or the id, are among those said."""
     if item.heading == Heading.STATE:
         values = item.full.split()
         return all(f" {plain(value)} " in f" {said} " for value in values[1:] or values)
-    words = item.words.split()
-    if item.heading in (Heading.STATUS, Heading.PROMISED) or item.is_call or " " in item.reason:
+    if item.heading in (Heading.STATUS, Heading.PROMISED) or item.is_call:
         return False
-    return len(words) > 2 and " ".join(words[1:]) in said
+    return " " in item.words and item.words in said
 
 
 def _share_known(item: NoteItem, known: set[str]) -> float:

@@ -1,5 +1,6 @@
 """What the escalation note could say: a record's items under each heading, best first."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
@@ -14,6 +15,7 @@ from handover_tui.judge.offline.shortening import (
     reads_as_ban,
     reads_as_permission,
     reports_failure,
+    to_its_denial,
     untagged,
 )
 from handover_tui.judge.offline.terms import plain
@@ -49,6 +51,9 @@ CUT = "(cut, see record)"
 ASSURANCE_PREFIX = "assurance-"
 """An entry whose id starts so stands under Promised, but only while there is room."""
 _LONG_ITEM = 15
+_QUOTED = re.compile(r"([^“]{0,20})“(.*?)”( \(.*\)|)")
+_SPEAKERS = ("customer", "agent", "bot", "system", "private note")
+"""An entry whose reason names one of these holds somebody's words."""
 # No note is this long, so more text would only cost time.
 _MOST_CHARACTERS = 20_000
 # The heading, the rank under it, and the words that keep an item from being misread there.
@@ -110,7 +115,9 @@ class NoteItem:
     def full(self) -> str:
         if self.choice and self.reworded:
             return self._clean(self.choice.short)
-        return _with_reason(*self._parts)
+        statement, reason = self._parts
+        # Brackets within brackets are hard to read.
+        return f"{statement}: {reason}" if self.is_call and "(" in reason else _with_reason(statement, reason)
 
     @cached_property
     def short(self) -> str:
@@ -130,7 +137,9 @@ class NoteItem:
     @cached_property
     def words(self) -> str:
         """Its statement without case and punctuation."""
-        return plain(self._parts[0])
+        quote = _QUOTED.fullmatch(self._parts[0])
+        is_exchange = "“" in self.reason or (quote and "“" in quote[3])
+        return plain(quote[2] if quote and not is_exchange else self.full)
 
     @cached_property
     def _parts(self) -> tuple[str, str]:
@@ -141,6 +150,11 @@ class NoteItem:
         if whole or len(self.full) >= _MOST_CHARACTERS or count_words(self.full) <= _LONG_ITEM:
             return self.full
         statement, reason = self._parts
+        if quote := _QUOTED.fullmatch(statement):  # Who said it always stays.
+            words = shorten(quote[2])
+            if self.heading == Heading.TRIED and not quote[1]:
+                words = to_its_denial(words)
+            return _with_reason(quote[1] + quoted(words) + quote[3], reason)
         if reason and not (self.needs_reason or must_stay(reason)):
             return shorten(statement).rstrip(f".{GAP}") + GAP
         return _with_reason(shorten(statement), reason and shorten(reason))
@@ -151,6 +165,11 @@ class NoteItem:
             if len(text) > _MOST_CHARACTERS:
                 text = f"{text[:_MOST_CHARACTERS]}{GAP} {CUT}"
         return one_line(cleared(text, self.waived))
+
+
+def quoted(text: str, who: str = "") -> str:
+    """Somebody's words, as the note shows them."""
+    return f"“{text.removesuffix('.')}”" + (f" ({who})" if who else "")
 
 
 def _with_reason(statement: str, reason: str) -> str:
@@ -206,6 +225,8 @@ def _items(checked: CheckedRecord) -> Iterator[NoteItem]:
             blocking = entry.is_promise if heading == Heading.PROMISED else entry.blocking
             needs_reason = heading == Heading.TRIED or entry.kind == "decision"
             text = prefix + entry.statement
+            if reason.partition(":")[0] in _SPEAKERS and not _QUOTED.fullmatch(text):
+                text = quoted(text)
             yield NoteItem(
                 key,
                 heading,

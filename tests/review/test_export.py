@@ -100,7 +100,7 @@ def test_a_support_case_is_edited_by_its_lines_and_signed_with_its_desk_body():
     [line] = [each for each in handoff.checks.inspect().note.lines() if each.heading == Heading.OPEN]
     review.apply(edits.move_to_heading(review, edits.key_of_note_item(review, line.item), Heading.STATE))
     exported = sign(handoff)
-    assert "State: Customer: It is the blue one." in exported.note
+    assert "State: “It is the blue one” (customer)" in exported.note
     assert "blue one" in str(load(exported.desk_body)["ticket"])
 
 

@@ -26,6 +26,12 @@ _FAILING = re.compile(r"(?<!\b0 )(?<!\bno )\bfail(?:s|ed|ing)\b(?!:? 0\b)", re.I
 _FORBIDS = re.compile(r"\b(?:stop|hands off|stay out|alone|untouched)\b", re.IGNORECASE)
 _PERMITS = re.compile(r"\b(?:may|can|allowed|permitted|free to|ok|okay|fine)\b", re.IGNORECASE)
 _TOOL_TAG = re.compile(r" \[tools?: [^\[\]]{1,2000}\]$")
+_TURN = re.compile(r"[,;] (?:but|and|so) |; ")
+_HANDOVER_TALK = re.compile(
+    r"(?i)(?:\W*\b(?:a|additional|agent|an|and|as|assist|assistance|be|being|by|case|customer|escalating|for|from"
+    r"|further|help|human|is|issue|matter|needed|needs?|please|requested|requesting|requests|required|requires?"
+    r"|resolution|resolve|support|the|this|to|transferring|user|with)\b)+\W*"
+)
 _FEWEST_LEADING = 5
 
 
@@ -104,6 +110,22 @@ def _leading_clauses(sentence: str) -> str:
         if end >= last_figure and closed and count_words(head) >= _FEWEST_LEADING:
             return head + GAP
     return sentence
+
+
+def to_its_denial(text: str) -> str:
+    """Of "I can't do this, but I can do that", the first half, unless the second must stay."""
+    for turn in _TURN.finditer(text):
+        head, tail = text[: turn.start()], text[turn.end() :]
+        if NEGATION.search(head) and head.count("(") == head.count(")") and not must_stay(tail):
+            return head + GAP
+    return text
+
+
+def without_handover_talk(summary: str) -> str:
+    """Without a last sentence that only says that a person is needed."""
+    *kept, (start, _) = split_sentences(summary) or [(0, 0)]
+    is_idle = kept and len(summary) - start < 200 and _HANDOVER_TALK.fullmatch(summary[start:])
+    return summary[: kept[-1][1]].removesuffix(".") + GAP if is_idle else summary
 
 
 def opening(text: str, most: int) -> str:

@@ -5,13 +5,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from handover_tui.judge.offline.negation import NEGATION
-from handover_tui.judge.offline.shortening import GAP, by_clauses, count_words, qualified
-from handover_tui.judge.offline.shortening import tagged as tagged
+from handover_tui.judge.offline.shortening import GAP, by_clauses, count_words, qualified, untagged
 from handover_tui.judge.offline.support import can_read
 from handover_tui.judge.offline.support.calls import is_transfer
 from handover_tui.judge.offline.terms import overlap, terms
 from handover_tui.judge.protocol import Label, Verdict
-from handover_tui.outputs.note_items import ASSURANCE_PREFIX, NO_GOAL, NOW, Heading, item_for
+from handover_tui.outputs.note_items import ASSURANCE_PREFIX, NO_GOAL, NOW, Heading, item_for, quoted
 from handover_tui.record.draft import (
     Draft,
     DraftEntry,
@@ -93,13 +92,13 @@ def _placed(verdict: Verdict, positions: list[int]) -> Verdict:
     )
 
 
-def speaker_of(passage: Passage) -> str:
+def _speaker_of(passage: Passage) -> str:
     """Who said it, as the note names them."""
     if passage.form == "field":
-        return "Bot"
+        return "bot"
     if passage.speaker == "agent":
-        return "Private note" if passage.tool and passage.form != "call" else "Agent"
-    return "Customer" if passage.speaker == "human" else "System"
+        return "private note" if passage.tool and passage.form != "call" else "agent"
+    return "customer" if passage.speaker == "human" else "system"
 
 
 def item_under(
@@ -107,16 +106,13 @@ def item_under(
 ) -> Item:
     """The item that quotes these passages under a heading, for a reviewer who put them there."""
     first = passages[positions[0]]
-    text, who = " ".join(clipped(passages[at].text, 2000) for at in positions), speaker_of(first)
-    if heading == Heading.TRIED:
-        item = item_for(heading, text, first.ref, reason=who.lower(), taken=taken)
+    text, who = " ".join(clipped(passages[at].text, 2000) for at in positions), _speaker_of(first)
+    if (heading, who) in ((Heading.PROMISED, "agent"), (Heading.SUMMARY, "bot"), (Heading.GOAL, "customer")):
+        item = item_for(heading, text, first.ref, taken=taken)
+    elif heading == Heading.TRIED:
+        item = item_for(heading, text, first.ref, reason=who, taken=taken)
     else:
-        plain = (heading, who) in (
-            (Heading.PROMISED, "Agent"),
-            (Heading.SUMMARY, "Bot"),
-            (Heading.GOAL, "Customer"),
-        )
-        item = item_for(heading, text if plain else f"{who}: {text}", first.ref, taken=taken)
+        item = item_for(heading, quoted(text, who), first.ref, taken=taken)
     return item.but(passages=list(positions), by="person")
 
 
@@ -125,13 +121,26 @@ class _Quote(NamedTuple):
     passage: Passage
     verdict: Verdict
     text: str
-    """Its words, after those that it needs to be understood."""
-    positions: list[int]
-    names_speakers: bool = False
+    """Its words, after those of the same speaker that it needs to be understood."""
+    answers: str = ""
+    """What the other side had said, if it means nothing without that."""
 
-    @property
-    def attributed(self) -> str:
-        return self.text if self.names_speakers else f"{speaker_of(self.passage)}: {self.text}"
+    def parts(self) -> tuple[str, str]:
+        """The words and their speaker; or the words that it answers, and the speaker with the answer."""
+        who = _speaker_of(self.passage)
+        return (self.answers, f"{who}: {quoted(self.text)}") if self.answers else (self.text, who)
+
+    def attributed(self, aside: str = "") -> str:
+        words, who = self.parts()
+        return quoted(words, who + aside)
+
+
+class _Claim(NamedTuple):
+    """Words of the bot's that a tool result does not bear out."""
+
+    at: int
+    lead: str
+    text: str
 
 
 def _in_turn_order(ranked: list[_Quote]) -> list[_Quote]:
@@ -161,6 +170,8 @@ class _Builder:
         self.items: list[Item] = []
         self.ids = IdMaker(())
         self.promised_words = 0
+        self.claims: dict[int, list[_Claim]] = {}
+        """By the position of the result."""
         self.parts: dict[int, list[int]] = {}
         self.labelled: dict[Label, list[int]] = {}
         for at, verdict in enumerate(verdicts):
@@ -203,7 +214,8 @@ class _Builder:
             ):
                 outcome = "failed"
             if outcome == "failed" or passage.tool != transfer_tool:
-                results.append(calls.Result(turn, at, changes, outcome, passage.tool in by_customer))
+                by_word = verdict.by == "offline" and verdict.confidence < 1
+                results.append(calls.Result(turn, at, changes, outcome, passage.tool in by_customer, by_word))
         return results
 
     def _quotes(self, *labels: Label) -> list[_Quote]:
@@ -234,23 +246,13 @@ class _Builder:
         if NEGATION.search(passage.text[end:]):
             end = len(passage.text)
         text = passage.text[start:end] + (GAP if passage.text[end:].strip(" .!") else "")
-        positions = [at, *self.parts.get(at, [])]
-        text = " ".join([text, *(self.passages[part].text for part in positions[1:])])
+        text = " ".join([text, *(self.passages[part].text for part in self.parts.get(at, []))])
         context = [
             self.passages[each] for each in sorted(verdict.context) if each < at and self._is_spoken(each)
         ]
         own = " ".join([*(each.text for each in context if each.speaker == passage.speaker), text])
-        if others := [each for each in context if each.speaker != passage.speaker]:
-            asked = " ".join(each.text for each in others)
-            return _Quote(
-                at,
-                passage,
-                verdict,
-                f"{speaker_of(others[0])}: {asked} {speaker_of(passage)}: {own}",
-                positions,
-                True,
-            )
-        return _Quote(at, passage, verdict, own, positions)
+        asked = " ".join(each.text for each in context if each.speaker != passage.speaker)
+        return _Quote(at, passage, verdict, own, asked)
 
     def _add(
         self, heading: Heading, text: str, at: int, why: str = "", reason: str = "", **fields: object
@@ -279,9 +281,10 @@ class _Builder:
         self._offers()
         self._next(goal)
         self._form()
+        self._unsettled()
         self._escalation()
         for quote in self._quotes("open_issue"):
-            self._add(Heading.OPEN, quote.attributed, quote.at)
+            self._add(Heading.OPEN, quote.attributed(), quote.at)
         self._remarks()
         customer = self._ids(reading)
         self._sources(reading, request)
@@ -298,7 +301,8 @@ class _Builder:
         opening = [quote for quote in self._quotes("goal") if quote.passage.speaker == "human"][:4]
         problem = " ".join(quote.text for quote in sorted(opening, key=lambda quote: quote.at))
         if now := self._requests()[:1]:
-            goal = problem + NOW + now[0].text if problem else now[0].text
+            stop = "." if problem[-1:].isalnum() else ""
+            goal = problem + stop + NOW + now[0].text if problem else now[0].text
             return goal, now[0].text, f"the customer's words, at {(opening or now)[0].passage.ref}"
         if problem:
             return problem, problem, f"the customer's words, at {opening[0].passage.ref}"
@@ -318,19 +322,35 @@ class _Builder:
         earlier = [result for result in self.results if result.at < at]
         return next((each for each in earlier if each.at == named), None) or contradiction(text, earlier)
 
-    def _flag(self, claim: str, result: calls.Result, at: int) -> None:
-        fate = {"failed": "failed", "unknown": "has no known outcome", "done": "shows otherwise"}[
-            result.outcome
-        ]
-        self._add(
-            Heading.OPEN,
-            f'{claim}, but "{calls.attempt(result)}" {fate}',
-            at,
-            "a tool result contradicts it",
-            blocking=True,
-        )
-        if result.outcome != "unknown":  # That has a warning of its own.
-            self.warnings.append("the tool results contradict the bot")
+    def _flag(self, lead: str, claim: str, result: calls.Result, at: int) -> None:
+        self.claims.setdefault(result.at, []).append(_Claim(at, lead, claim))
+
+    def _unsettled(self) -> None:
+        """One line for each call whose outcome is unknown, or is not what the bot says."""
+        unknown = {calls.attempt(result): result for result in self.results if result.outcome == "unknown"}
+        latest = {result.at for result in list(unknown.values())[-3:]}
+        start = len(self.items)
+        for result in self.results:
+            claims = sorted(self.claims.get(result.at, []))
+            if not claims and result.at not in latest:
+                continue
+            if result.outcome == "unknown":
+                text = calls.unknown_outcome(result)
+                self.warnings.append("a call's outcome is unknown")
+            else:
+                text = (
+                    f"{calls.attempt(result)} {'failed' if result.outcome == 'failed' else 'shows otherwise'}"
+                )
+                self.warnings.append("the tool results contradict the bot")
+            told: dict[str, list[str]] = {}
+            for claim in claims:
+                told.setdefault(claim.lead, []).append(claim.text)
+            if told:
+                said = " and ".join(f"{lead} {quoted(' '.join(texts[:2]))}" for lead, texts in told.items())
+                text = f"{untagged(text)}, but {said}"
+            why = "a tool result does not bear it out" if claims else ""
+            self._add(Heading.OPEN, text, claims[0].at if claims else result.at, why, blocking=True)
+        self.items = self.items[start:] + self.items[:start]
 
     def _summary(self) -> None:
         if self.transfer_at is None or not self.transfer.summary:
@@ -352,11 +372,7 @@ class _Builder:
         for at in own:
             text = self.passages[at].text
             if result := self._belied_by(at, text):
-                self._flag(
-                    f'The summary says "{text}"' if count_words(text) < 12 else "The summary reports success",
-                    result,
-                    at,
-                )
+                self._flag("the summary says", by_clauses(text), result, at)
         if unheard := unheard_figures(self.transfer.summary, self._heard()):
             self._add(
                 Heading.OPEN,
@@ -371,33 +387,32 @@ class _Builder:
     def _status(self) -> None:
         for fact in calls.done(self.results)[:_MOST_OF_A_KIND]:
             self._add(Heading.STATUS, fact.text, fact.at)
-        unknown = {calls.attempt(result): result for result in self.results if result.outcome == "unknown"}
-        for call in list(unknown.values())[-3:]:
-            self._add(Heading.OPEN, calls.unknown_outcome(call), call.at, blocking=True)
-            self.warnings.append("a call's outcome is unknown")
         for quote in _in_turn_order(self._quotes("status")):
             if result := self._belied_by(quote.at, quote.text):
-                self._flag(f'The customer was told "{quote.text}"', result, quote.at)
+                self._flag("the customer was told", quote.text, result, quote.at)
+            elif not quote.verdict.holds:
+                self._doubt(quote)
             elif quote.passage.form == "field":
-                self._add(Heading.SAID, quote.attributed, quote.at)
+                self._add(Heading.SAID, quote.attributed(), quote.at)
             else:
                 self._add(
                     Heading.STATUS,
-                    quote.text if quote.passage.form == "result" else quote.attributed,
+                    quote.text if quote.passage.form == "result" else quote.attributed(),
                     quote.at,
                 )
 
     def _promises(self) -> None:
         start = len(self.items)
         for quote in sorted(self._quotes("promise"), key=lambda quote: not quote.verdict.blocking):
-            if speaker_of(quote.passage) != "Agent":  # The customer heard no such promise.
-                self._add(Heading.SAID, quote.attributed, quote.at)
-            elif not quote.verdict.holds:
-                self._add(Heading.OPEN, f"Promised, then put in doubt: {quote.text}", quote.at)
+            if _speaker_of(quote.passage) != "agent":  # The customer heard no such promise.
+                self._add(Heading.SAID, quote.attributed(), quote.at)
             elif result := self._belied_by(quote.at, quote.text):
-                self._flag(f'The customer was told "{quote.text}"', result, quote.at)
+                self._flag("the customer was told", quote.text, result, quote.at)
+            elif not quote.verdict.holds:
+                self._doubt(quote)
             else:
-                self._promise(quote.text, quote.at, quote.verdict.blocking)
+                text = quote.attributed() if quote.answers else quote.text
+                self._promise(text, quote.at, quote.verdict.blocking)
         # Those that always appear need no rank, and read best as they were said.
         self.items[start:] = sorted(
             self.items[start:],
@@ -405,6 +420,19 @@ class _Builder:
                 item.passages if isinstance(item, DraftEntry) and item.is_promise else [len(self.passages)]
             ),
         )
+
+    def _doubt(self, quote: _Quote) -> None:
+        """What the agent said, with what followed it. The reader can tell whether it still holds."""
+        text, later = f"May no longer hold: {quote.attributed()}", quote.verdict.contradicts
+        if later is not None and later > quote.at:
+            if self._is_spoken(later):
+                text += f", then {quoted(self.passages[later].text, _speaker_of(self.passages[later]))}"
+            for result in (each for each in self.all_results if each.at == later):
+                done = calls.done([result])
+                text += (
+                    f", then {untagged(done[0].text)}" if done else f", then {calls.attempt(result)} failed"
+                )
+        self._add(Heading.OPEN, text, quote.at, blocking=quote.verdict.blocking)
 
     def _promise(self, text: str, at: int, firm: bool) -> None:
         room = _ASSURED_WORDS if self.promised_words and not firm else _PROMISED_WORDS
@@ -420,12 +448,8 @@ class _Builder:
             self._add(Heading.TRIED, fact.text, fact.at, "the call failed", fact.outcome)
         for quote in self._quotes("rejected_option", "error"):
             if quote.verdict.holds:
-                reason = (
-                    "no help"
-                    if quote.names_speakers and quote.passage.speaker == "human"
-                    else speaker_of(quote.passage).lower()
-                )
-                self._add(Heading.TRIED, quote.text, quote.at, reason=reason)
+                words, who = quote.parts()
+                self._add(Heading.TRIED, words, quote.at, reason=who)
         searches = [
             at
             for at in self.labelled.get("rejected_option", [])
@@ -446,18 +470,15 @@ class _Builder:
             answer = self.passages[answers[offer.at]].text if offer.at in answers else ""
             if count_words(answer) > _ANSWER_WORDS:
                 answer = by_clauses(answer)
+            said = f"customer: {quoted(answer)}"
             if not offer.verdict.holds:
-                heading, reason = (
-                    Heading.TRIED,
-                    f"customer: {answer}"
-                    if 0 < count_words(answer) <= _ANSWER_WORDS
-                    else "customer declined",
-                )
-            elif answer:
-                heading, reason = Heading.DECISIONS, f"customer: {answer}"
-            else:
-                heading, reason = Heading.OPEN, "no clear answer"
-            self._add(heading, f"Offered: {offer.text}", offer.at, reason=reason)
+                is_brief = 0 < count_words(answer) <= _ANSWER_WORDS
+                heading, outcome = Heading.TRIED, said if is_brief else "customer declined"
+            elif answer and not qualified(answer):
+                heading, outcome = Heading.DECISIONS, said
+            else:  # "Yes, but" settles nothing.
+                heading, outcome = Heading.OPEN, said if answer else "no clear answer"
+            self._add(heading, f"Offered: {quoted(offer.text)}", offer.at, reason=outcome)
 
     def _next(self, goal: str) -> None:
         """Never the goal again, nor anything that a call has done."""
@@ -466,7 +487,7 @@ class _Builder:
                 quote.text in goal or overlap(frozenset(terms(quote.text)), frozenset(terms(goal))) > 0.8
             )
             if quote.verdict.holds and not repeats:
-                self._add(Heading.NEXT, quote.attributed, quote.at)
+                self._add(Heading.NEXT, quote.attributed(), quote.at)
 
     def _form(self) -> None:
         """The fields of our transfer tool. Each is the bot's word, so it is checked before it is believed."""
@@ -489,10 +510,10 @@ class _Builder:
                 break
             text, name, said = field.text, field.lead_in.lower(), frozenset(terms(field.text))
             if name == "next":
-                self._add(Heading.NEXT, f"Bot: {text}", at, "the bot asks for it")
+                self._add(Heading.NEXT, quoted(text, "bot"), at, "the bot asks for it")
             elif name == "done" and not confirms(text, self.results):
                 if result := self._belied_by(at, text) or attempted(text, self.results):
-                    self._flag(f'The bot lists "{text}" as done', result, at)
+                    self._flag("the bot lists as done", text, result, at)
                 else:
                     self._add(Heading.OPEN, f"The bot lists as done, but no call shows it: {text}", at)
             elif name == "tried" and not attempted(text, self.results):
@@ -506,7 +527,7 @@ class _Builder:
                         blocking=True,
                     )
                 elif not any(len(said & each) >= len(said) / 2 for each in promised):
-                    self._promise(f"Bot: {text}", at, firm=True)
+                    self._promise(quoted(text, "bot"), at, firm=True)
 
     def _escalation(self) -> None:
         quotes = [
@@ -515,15 +536,15 @@ class _Builder:
             if quote.passage.form != "field" or not self.transfer.summary
         ]
         if self.transfer.reason and self.transfer_at is not None:
-            self._add(Heading.ESCALATED, f"Bot: {clipped(self.transfer.reason, 300)}", self.transfer_at)
+            self._add(Heading.ESCALATED, quoted(clipped(self.transfer.reason, 300), "bot"), self.transfer_at)
         for quote in quotes[:1]:
-            self._add(Heading.ESCALATED, quote.attributed + self._cause(quote.at, " ({})"), quote.at)
+            self._add(Heading.ESCALATED, quote.attributed(self._cause(quote.at)), quote.at)
         if quotes or self.transfer.reason or self.transfer_at is None:
             return
-        if (cause := self._cause(self.transfer_at, ", {}")) or not self.transfer.summary:
-            self._add(Heading.ESCALATED, "by the bot" + cause, self.transfer_at)
+        if not self.transfer.summary:  # It says why.
+            self._add(Heading.ESCALATED, "by the bot" + self._cause(self.transfer_at), self.transfer_at)
 
-    def _cause(self, at: int, form: str) -> str:
+    def _cause(self, at: int) -> str:
         """What went wrong in the turns just before a handover that gives no reason of its own."""
         if self.passages[at].speaker == "human":
             return ""
@@ -532,24 +553,24 @@ class _Builder:
             result.outcome == "failed" and result.at < at and self.passages[result.at].block >= since
             for result in self.results
         ):
-            return form.format("after a failed call")
+            return ", after a failed call"
         refusals = (self.passages[each] for each in self.labelled.get("rejected_option", []) if each < at)
         if any(each.block >= since and each.speaker == "agent" for each in refusals):
-            return form.format("after a refusal")
+            return ", after a refusal"
         return ""
 
     def _remarks(self) -> None:
         rules = [kind for kind in KINDS if kind not in ("goal", "rejected_option", "open_issue")]
         for quote in self._quotes(*rules):
             if quote.verdict.by == "cues":
-                self._add(Heading.DECISIONS, quote.attributed, quote.at, kind=quote.verdict.label)
+                self._add(Heading.DECISIONS, quote.attributed(), quote.at, kind=quote.verdict.label)
             else:
-                self._add(Heading.SAID, quote.attributed, quote.at)
+                self._add(Heading.SAID, quote.attributed(), quote.at)
         for quote in _in_turn_order(self._quotes("artefact")):
             if quote.verdict.holds and not (
                 quote.passage.form == "field" and self._belied_by(quote.at, quote.text)
             ):
-                self._add(Heading.SAID, quote.attributed, quote.at)
+                self._add(Heading.SAID, quote.attributed(), quote.at)
 
     def _ids(self, reading: Reading) -> str:
         """Adds the ids, and gives the customer's name or id."""

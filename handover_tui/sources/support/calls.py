@@ -11,6 +11,7 @@ from handover_tui.judge.offline.support.calls import (
     failure_in,
     name_words,
     other_value,
+    reservation_in,
     strange_state,
     unfinished_in,
     values_of,
@@ -22,7 +23,7 @@ from handover_tui.text.passages import Outcome
 from handover_tui.text.secrets import REDACTED
 
 _ID_KEY = re.compile(
-    r"(?!(?:request|trace|correlation|error|status) )(?:\w+ )*(?:id|number|ref|reference|\w+ code)"
+    r"(?!(?:request|trace|correlation|error|status) )(?:\w+ )*(?:id|number|ref|reference|username|\w+ code)"
 )
 PERSON_KEY = re.compile(r"(?i)user|customer|account|member|client")
 SIDE_KEY = re.compile(r"(?i)payment|card|zip|postal|item|product|phone|plan|device")
@@ -48,7 +49,7 @@ _REGULAR = frozenset(
     "renew replace report request reserve reschedule restart restore resume return reverse revoke schedule "
     "start suspend switch toggle unblock unlock update upgrade void waive".split()
 )
-_ACRONYMS = frozenset(("api", "id", "mfa", "mms", "otp", "pin", "sim", "sms", "sso", "vpn"))
+_ACRONYMS = frozenset(("api", "apn", "id", "mfa", "mms", "otp", "pin", "sim", "sms", "sso", "vpn"))
 
 
 class Fact(NamedTuple):
@@ -67,6 +68,8 @@ class Result(NamedTuple):
     """Whether the call was to change something, and not only to look."""
     outcome: Outcome
     by_customer: bool
+    by_word: bool
+    """Whether only the agent's word tells its outcome."""
 
     @property
     def is_done(self) -> bool:
@@ -157,9 +160,20 @@ def _details(result: Result, alone: bool) -> str:
     ]
     if re.search("(?i)cancel|refund", turn.tool):
         values += _refunded(fields)
+    settings = dict(turn.arguments)
+    # What came of it may be less than what was asked for.
+    counts = {
+        key: value
+        for key, value in fields.items()
+        if brief and type(value) is int and key not in settings and not _OUTCOME_KEY.search(key[:40])
+        if not set(name_words(key)).isdisjoint(name_words(turn.tool))
+        and not _ID_KEY.fullmatch(" ".join(name_words(key)))
+    }
+    if counts:
+        settings = counts | {key: value for key, value in settings.items() if type(value) is not int}
     values += [
         f"{' '.join(name_words(key))} {value}"
-        for key, value in turn.arguments.items()
+        for key, value in settings.items()
         if type(value) in (str, int, float) and value and key not in given and _SETTING.fullmatch(str(value))
         if not PERSON_KEY.search(key) and not _NO_SETTING.search(key)
     ][: 3 if alone else 1]
@@ -172,6 +186,10 @@ def _details(result: Result, alone: bool) -> str:
                 if key and alone and 1 < len(value.split()) < 7
                 else cues.MONEY.findall(value)
             )
+    if not result.by_customer:  # Whatever a judge makes of it, the reader must see this.
+        values.append(other_value(turn.text, call_text(turn.tool, gist(turn.arguments))))
+    if result.by_word:
+        values.append("the agent said")
     aside = ", ".join(filter(None, dict.fromkeys(values)))
     return " ".join([*dict.fromkeys(ids), f"({aside})" if aside else ""]).strip()
 
@@ -201,6 +219,7 @@ def unknown_outcome(result: Result) -> str:
         said = (
             strange_state(turn.text, call, turn.tool)
             or other_value(turn.text, call)
+            or reservation_in(turn.text, turn.tool)
             or string(next(messages, ""))
         )
     aside = f" ({clipped(said, 100).rstrip('.')})" if said else ""

@@ -36,7 +36,10 @@ class Id(NamedTuple):
 
     @property
     def text(self) -> str:
-        return f"{self.name} {self.value}".strip()
+        """`order_id` is shown as "order"."""
+        words = name_words(self.name)
+        label = "_".join([word for word in words if word not in ("id", "number")] or words)
+        return f"{label} {self.value}".strip()
 
 
 def key_ids(turns: list[Turn], results: list[Result], summary: str) -> list[Id]:
@@ -46,19 +49,18 @@ def key_ids(turns: list[Turn], results: list[Result], summary: str) -> list[Id]:
     weights, sources = _weigh(results, messages, handed)
     changed = {value for each in results if each.is_done for _, value in ids_in(each.turn.arguments)}
     groups: dict[str, list[str]] = {}
-    lesser: list[Id] = []
     for value, weight in weights.most_common(12):
         group = groups.setdefault(sources[value][0], [])
         if weight < _RELEVANT:
             break
-        if not group or (
-            weights[group[0]] - weight < _HANDED_OVER and (value in handed or group[0] not in handed)
+        if (
+            not group
+            or (weights[group[0]] - weight < _HANDED_OVER and (value in handed or group[0] not in handed))
+            or (value not in changed and len(group) < 2)
         ):
             group.append(value)
-        elif value not in changed:  # Finished business is in the status.
-            lesser.append(Id(sources[value][0], value, sources[value][1]))
     facts = [Id(key, " ".join(group[:5]), sources[group[0]][1]) for key, group in groups.items() if group]
-    return (facts + lesser + _spoken_ids(messages, set(sources)))[:8]
+    return (facts + _spoken_ids(messages, set(sources)))[:8]
 
 
 def _weigh(
@@ -76,8 +78,8 @@ def _weigh(
     mentions = Counter(token for tokens in spoken for token in tokens)
     weights: Counter[str] = Counter()
     sources: dict[str, tuple[str, str]] = {}
-    for turn, _, changes, outcome, _ in results:
-        failed = outcome == "failed"
+    for result in results:
+        turn, changes, failed = result.turn, result.changes, result.outcome == "failed"
         if failed and not changes:
             continue
         given, returned = list(ids_in(turn.arguments)), list(ids_in(table(embedded(turn.text))))

@@ -81,7 +81,6 @@ def test_a_call_that_worked_later_is_not_a_failed_attempt():
         "You won't be liable for the breakage.",
         "Expect an email with the label.",
         "You get 20% off next term.",
-        "They usually reply within a day.",
         "The fee is waived.",
     ],
 )
@@ -98,6 +97,9 @@ def test_promises_include_assurances_without_figures(told):
         "A full refund.",
         "Weekend Price: $164",
         "I will check that for you today.",
+        "They usually reply within a day.",
+        "Otherwise a £85 fee will be charged.",
+        "The disconnection is scheduled for Monday.",
     ],
 )
 def test_offers_and_procedure_are_not_promises(told):
@@ -118,7 +120,7 @@ def test_ids_lead_with_the_customer_and_leave_out_what_was_only_browsed():
         *call("get_booking", {"user_id": "ann_41", "class": "WHL100"}, booking_id="PC1001"),
         *call("get_booking", {"user_id": "ann_41", "class": "GLZ204"}, booking_id="PC1002"),
     )
-    assert facts(source, "artefact")[:2] == ["user_id ann_41", "booking_id PC1002"]
+    assert facts(source, "artefact")[:2] == ["user ann_41", "booking PC1002"]
     assert "PC1001" not in str(facts(source, "artefact"))
 
 

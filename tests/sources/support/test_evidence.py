@@ -60,7 +60,7 @@ def test_a_success_retires_only_the_failure_on_the_same_thing():
 )
 def test_an_offer_stands_with_its_answer_and_is_no_promise(answer, heading):
     rows = under(ASK, "A: I can give you a $20 voucher.", answer)
-    assert rows[heading].startswith("Offered: I can give you a $20 voucher (") and "Promised" not in rows
+    assert rows[heading].startswith("Offered: “I can give you a $20 voucher” (") and "Promised" not in rows
 
 
 def test_a_sum_is_promised_only_once_the_step_has_worked():
@@ -77,14 +77,16 @@ def test_a_summary_is_carried_whole_and_checked():
     summary = "Class PC-1001 was cancelled. She paid $75 and is away in May."
     rows = under(ASK, CALL + "Error: term has begun", transfer(summary=summary))
     assert rows["Bot's summary"] == summary and "contradict" in rows["Warning"]
-    assert '"Cancel class PC-1001" failed' in rows["Open"] and "Only the summary mentions $75" in rows["Open"]
+    assert (
+        "Cancel class PC-1001 failed, but" in rows["Open"] and "Only the summary mentions $75" in rows["Open"]
+    )
     assert "Open" not in under(ASK, CALL + "Error: no", transfer(summary="PC-1001 could not be cancelled."))
 
 
 def test_a_summary_that_cannot_fit_gives_its_ask():
     summary = "She likes the glaze room very much. " * 20 + "Please approve a late refund."
     rows = under(ASK, transfer(summary=summary))
-    assert "Bot's summary" not in rows and rows["Next"] == "Bot: Please approve a late refund."
+    assert "Bot's summary" not in rows and rows["Next"] == "“Please approve a late refund” (bot)"
 
 
 def test_the_transfer_tools_fields_are_read_and_checked():
@@ -97,7 +99,7 @@ def test_the_transfer_tools_fields_are_read_and_checked():
     }
     assert list(run("schema", "transfer").json["parameters"]["properties"]) == list(fields)
     rows = under(ASK, CALL + "ok", transfer(**fields))
-    assert rows["Status"] == "Cancelled class PC-1001" and rows["Next"] == "Bot: Ask the tutor"
+    assert rows["Status"] == "Cancelled class PC-1001" and rows["Next"] == "“Ask the tutor” (bot)"
     assert "Tuesday" in rows["Tried"] and "Promised" not in rows
     assert "no call shows it: Waived" in rows["Open"] and "does not show it: A $90" in rows["Open"]
 
@@ -154,8 +156,8 @@ def test_a_models_verdicts_alone_make_the_note_in_any_language():
     }
     assert under(*PORTUGUESE, judge=Scripted(labels)) == {
         "Goal": "A chaleira chegou partida e a caixa estava aberta. Now: Quero o dinheiro de volta.",
-        "Tried": "Offered: Posso oferecer um vale de 10 € (customer: Não quero vale)"
-        " | Não posso reembolsar hoje (agent)",
+        "Tried": "Offered: “Posso oferecer um vale de 10 €” (customer: “Não quero vale”)"
+        " | “Não posso reembolsar hoje” (agent)",
         "Promised": "Um colega liga até sexta.",
         "Transcript": "chat.json",
     }
@@ -163,7 +165,7 @@ def test_a_models_verdicts_alone_make_the_note_in_any_language():
 
 def test_the_offline_judge_quotes_another_language_whole_and_says_so():
     rows = under(*PORTUGUESE)
-    assert "Agent: Não posso reembolsar hoje." in rows["Said"] and "--judge" in rows["Warning"]
+    assert "“Não posso reembolsar hoje” (agent)" in rows["Said"] and "--judge" in rows["Warning"]
 
 
 def test_no_verdict_makes_a_stated_failure_done_or_a_customers_words_a_promise():

@@ -125,7 +125,7 @@ def test_every_form_gives_the_same_note_and_a_guess_at_the_roles_is_told(name):
     note = note_of(load(save(name, (NAMED | STATED)[name])).draft)
     under = dict(note.rows())
     assert under["Goal"] == [ASKS] and under["Promised"] == ["A colleague will call you by Monday."]
-    assert under["Tried"] == ["I can't replace kettles, sorry (agent)"]
+    assert under["Tried"] == ["“I can't replace kettles, sorry” (agent)"]
     assert ["--customer" in warning for warning in note.warnings] == [True] * (name in NAMED)
 
 
@@ -193,7 +193,7 @@ def test_a_voice_message_is_read_and_a_private_note_promises_nothing():
     voice = (0, None, {"attachments": [{"transcribed_text": ASKS}]})
     under = dict(chatwoot(voice, (1, "They will get $80 tomorrow.", {"private": True})).rows())
     assert under["Goal"] == [ASKS] and "Promised" not in under
-    assert under["Said"] == ["Private note: They will get $80 tomorrow."]
+    assert under["Said"] == ["“They will get $80 tomorrow” (private note)"]
 
 
 def test_a_langchain_call_keeps_its_outcome():

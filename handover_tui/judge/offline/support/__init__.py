@@ -8,7 +8,7 @@ from typing import cast
 from handover_tui.judge.offline.cues import is_question, own_cue
 from handover_tui.judge.offline.negation import NEGATION
 from handover_tui.judge.offline.shortening import count_words, must_stay
-from handover_tui.judge.offline.support import answers, cues, wants
+from handover_tui.judge.offline.support import answers, cues, doubts, wants
 from handover_tui.judge.offline.support.calls import is_transfer, name_words, reports_action
 from handover_tui.judge.offline.support.chat import Chat, Said, is_about_case, leading, one_a_subject
 from handover_tui.judge.offline.terms import terms
@@ -60,8 +60,10 @@ def label(passages: Sequence[Passage], own_cues: Mapping[str, list[str]]) -> lis
         wants.mark_escalation(chat)
         wants.mark_summary(chat)
         _mark_reports(chat)
+        _mark_last_word(chat)
         _mark_remarks(chat, {said.turn for said in goal})
         _mark_short_answers(chat)
+        doubts.mark_qualifiers(chat)
     else:
         _mark_unread(chat)
     return [chat.found.get(at, Verdict()) for at in range(len(passages))]
@@ -72,7 +74,12 @@ def _mark_reports(chat: Chat) -> None:
     reports = []
     for said in chat.unmarked(chat.agent[-200:]):
         text = said.text
-        if not reports_action(text) or text.endswith(":") or is_question(text) or cues.HANDS_OVER(text):
+        if (
+            not doubts.claims_success(said)
+            or text.endswith(":")
+            or is_question(text)
+            or cues.HANDS_OVER(text)
+        ):
             continue
         results = chat.just_before(said, chat.done)
         shown = terms(" ".join(f"{' '.join(name_words(each.tool))} {each.text[:200]}" for each in results))
@@ -83,8 +90,25 @@ def _mark_reports(chat: Chat) -> None:
         ):
             chat.set_aside([said], "a call shows it")
         elif not (said.passage.listed and answers.is_tentative(chat, said)):
-            reports.append(leading(said))
+            cause = doubts.cause_of_doubt(chat, said)
+            if cause is not None and (cause < said.at or reports_action(text)):
+                chat.doubt("status", said, cause, blocking=cause < said.at)
+            elif reports_action(text):
+                reports.append(leading(said))
     chat.mark("status", one_a_subject(reports)[:4], "the agent says so")
+
+
+def _mark_last_word(chat: Chat) -> None:
+    """Where the customer left off. A denial there is often the reason why a person is needed."""
+    last = [said for said in chat.unmarked(chat.customer[-4:]) if said.turn == chat.customer[-1].turn]
+    denials = [
+        said
+        for said in last
+        if NEGATION.search(said.text) and said.terms and 3 < said.length < 25
+        if not (cues.PROCEDURE(said.whole) or cues.FEELING(said.text) or cues.IDENTITY(said.text))
+        if not wants.is_beside_check(chat, said) and not cues.WANTS_PERSON(said.text)
+    ]
+    chat.mark("artefact", denials[:1], "the customer's last word", 0.75)
 
 
 def _is_customers_fact(chat: Chat, said: Said, is_current: bool) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from handover_tui.judge.offline.cues import is_question
 from handover_tui.judge.offline.shortening import must_stay
-from handover_tui.judge.offline.support import cues
+from handover_tui.judge.offline.support import cues, doubts
 from handover_tui.judge.offline.support.calls import name_words, reports_action, values_of
 from handover_tui.judge.offline.support.chat import (
     MOST_WEIGHED,
@@ -56,7 +56,9 @@ def _is_firm(said: Said, acted: bool) -> bool:
         if cues.MONEY_DUE(text) and not reports_action(text) and (acted or cues.FUTURE(text)):
             return True
     if cues.TIME_SPAN(text) and (
-        cues.FUTURE(text) or cues.ASSURANCE(text) or (acted and cues.MONEY_OWED(text))
+        cues.FUTURE(text)
+        or cues.ASSURANCE(text)
+        or (acted and (cues.MONEY_OWED(text) or cues.AS_A_RULE(text)))
     ):
         return True
     return bool(cues.APPOINTMENT(text))
@@ -102,6 +104,10 @@ def mark_commitments(chat: Chat) -> None:
         if said in promises or not (priced or assured or cues.TIME_SPAN(text) or cues.APPOINTMENT(text)):
             continue
         acted = _follows_action(chat, said)
+        if cues.AS_A_RULE(text) and (
+            not chat.just_before(said, chat.done) or chat.just_before(said, chat.failed + chat.unsettled)
+        ):
+            continue  # How things tend to go is nobody's word.
         firm = _is_firm(part, acted)
         hedged = cues.CONDITIONAL(text) or (cues.AFTER_A_STEP(text) and not acted) or is_question(text)
         if hedged or is_tentative(chat, said):
@@ -124,32 +130,6 @@ def mark_commitments(chat: Chat) -> None:
     _mark_offers(chat, [said for said in offers if promised.isdisjoint(MONEY.findall(said.text))])
 
 
-def _is_taken_back(chat: Chat, said: Said) -> bool:
-    # It rests on a success that the agent reports, though the call failed.
-    claimed = any(reports_action(each.text) for each in chat.turn_of(said) if each.at < said.at)
-    if claimed and said.points_back and chat.just_before(said, chat.failed):
-        return True
-    if MONEY.search(said.text) or cues.ACTION(said.text):
-        called_off = [
-            each
-            for each in chat.customer[-MOST_WEIGHED:]
-            if cues.WITHDRAWS(each.whole) and not reports_action(said.text)
-        ]
-        called_off += [
-            each for each in chat.agent[-MOST_WEIGHED:] if cues.UNDOES(each.text) and MONEY.search(said.text)
-        ]
-        if any(each.turn > said.turn for each in called_off):
-            return True
-    for later in chat.agent[-MOST_WEIGHED:]:
-        if later.turn > said.turn and (shared := later.terms & said.terms):
-            if any(cues.CORRECTION(each.whole) for each in chat.turn_of(later)[:3]):
-                return True
-            refused = cues.REFUSAL(later.text) and len(shared) > 1 and said.within(shared) >= 0.5
-            if refused and not reports_action(said.text):
-                return True
-    return False
-
-
 def _restates(said: Said, later: Said) -> bool:
     sums = set(MONEY.findall(said.text))
     if not sums <= set(MONEY.findall(later.text)):
@@ -167,10 +147,10 @@ def _rank(promise: Said) -> int:
 def _mark_promises(chat: Chat, promises: dict[Said, bool]) -> None:
     kept: list[Said] = []
     for said in reversed(list(promises)[-MOST_WEIGHED:]):
-        if _is_taken_back(chat, said):
-            chat.mark("promise", [said], "a later turn or a failed call puts it in doubt", holds=False)
-        elif any(_restates(said, later) for later in kept):
+        if any(_restates(said, later) for later in kept):
             chat.set_aside([said], "a later promise says the same")
+        elif (cause := doubts.cause_of_doubt(chat, said)) is not None:
+            chat.doubt("promise", said, cause, blocking=promises[said])
         else:
             kept.append(said)
     if any(MONEY.search(said.text) and not cues.RATE(said.text) for said in kept):
@@ -285,7 +265,8 @@ def _with_subject(chat: Chat, said: Said) -> Said:
     """A bare "I can't do that" needs what it answers, unless that is the goal."""
     if len(said.terms) > 2 or (said.terms and not said.points_back):
         return said
-    asked = [each for each in chat.prompt(said) if is_about_case(each)][-1:]
+    about = [each for each in chat.prompt(said) if is_about_case(each)]
+    asked = ([each for each in about if each.is_question] or about)[-1:]
     before = chat.previous(said) or next((each for each in asked if each.at not in chat.found), None)
     return said.after(before) if before and before.length < 20 else said
 
@@ -319,13 +300,13 @@ def mark_refusals(chat: Chat) -> None:
         is_search = verdict.label == "rejected_option" and search.form == "result" and search.tool
         if is_search and any(0 < said.turn - search.block < 6 for said in refusals[-MOST_WEIGHED:]):
             chat.found[at] = Verdict(why="the agent's answer says the same")
-    doubts = [
+    unsure = [
         said
         for said in agent
         if cues.UNCERTAIN(said.text) and not (_explains_only(said) or is_question(said.text))
     ]
-    doubts = one_a_subject([said for said in doubts if not _is_overcome(chat, said)])
-    chat.mark("open_issue", [_with_subject(chat, said) for said in doubts[:3]], "the agent was not sure")
+    unsure = one_a_subject([said for said in unsure if not _is_overcome(chat, said)])
+    chat.mark("open_issue", [_with_subject(chat, said) for said in unsure[:3]], "the agent was not sure")
 
 
 def _attempt(chat: Chat, said: Said) -> Said | None:

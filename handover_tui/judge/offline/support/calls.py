@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import cast
 
 from handover_tui.judge.offline.negation import NEGATION
 from handover_tui.judge.offline.support import cues
@@ -127,7 +128,9 @@ def strange_state(answer: str, call: str, tool: str) -> str:
             cues.EDIT_TOOL(name) and "status" in key and len(answer) > 40
         ):
             continue
-        known = any(cue(state) for cue in (cues.SUCCESS, cues.AS_ASKED, cues.UNFINISHED, cues.PENDING))
+        known = any(cue(state) for cue in (cues.SUCCESS, cues.UNFINISHED, cues.PENDING))
+        # What was to be ended is not "active".
+        known = known or bool(cues.AS_ASKED(state) and not cues.UNDO_TOOL(name))
         if not known and f'"{value}"' not in call and set(terms(state)).isdisjoint(terms(name)):
             return state
     return ""
@@ -163,12 +166,37 @@ def other_value(answer: str, call: str) -> str:
     """Where the record that came back holds something other than what the call was to set."""
     asked = dict(values_of(call.partition("\n")[2]))
     for key, value in values_of(answer):
-        wanted = asked.get(key)
-        # Services respell dates, times and sums, so only words are compared.
-        if key and type(value) is str and type(wanted) is str and not re.search(r"\d", value):
-            differs = terms(value.replace("_", " ")) != terms(wanted.replace("_", " "))
-            if differs and len(value) < 60 and not cues.STATE_KEY(key):
-                return f"{key} is {value}"
+        wanted = asked.get(key) if key and not cues.STATE_KEY(key) else None
+        if type(value) in (int, float) and type(wanted) in (int, float):
+            # A sum may come back in cents, or with its sign turned.
+            differs = abs(cast(float, value)) not in (wanted, round(cast(float, wanted) * 100))
+        elif type(value) is str and type(wanted) is str and len(value) < 60:
+            # Services respell dates and times, and add to addresses, so only the words are compared.
+            got, meant = (set(terms(re.sub(r"\S*\d\S*|_", " ", each))) for each in (value, wanted))
+            is_plain = not re.search(r"\d", value + wanted)
+            differs = (
+                got != meant
+                if is_plain
+                else bool(got and meant) and len(got & meant) * 2 <= len(got | meant) - 1
+            )
+        else:
+            continue
+        if differs:
+            return f"{key} is {value}"
+    return ""
+
+
+def reservation_in(answer: str, tool: str) -> str:
+    """What speaks against an answer that looks like a success: a rehearsal, a count of none, a warning."""
+    doing = action_terms(tool)
+    for key, value in values_of(answer):
+        is_none = type(value) is int and value == 0 and " " not in key
+        if is_none and (cues.REPORTS_COUNT(key) or (key.endswith("ed") and doing & set(terms(key)))):
+            return f"{key}: 0"
+        if value is True and cues.NOT_FOR_REAL(key):
+            return key
+        if type(value) is str and value.strip() and key in ("warning", "warnings"):
+            return value
     return ""
 
 
@@ -190,12 +218,12 @@ def _reported(reply: Sequence[Passage], tool: str, alone: bool) -> Outcome:
 def _outcome(result: Passage, call: str, reply: Sequence[Passage], alone: bool) -> Outcome:
     if result.outcome == "failed" or failure_in(result.text, call):
         return "failed"
-    if strange_state(result.text, call, result.tool):
+    if strange_state(result.text, call, result.tool) or reservation_in(result.text, result.tool):
         return "failed" if _reported(reply, result.tool, alone) == "failed" else "unknown"
-    if _says_done(result.text, result.tool):
-        return "done"
     if other_value(result.text, call):
         return "unknown"
+    if _says_done(result.text, result.tool):
+        return "done"
     recorded = _shows_record(result.text, call) or unfinished_in(result.text, result.tool)
     reported = _reported(reply, result.tool, alone and not recorded)
     if recorded and reported == "failed":
@@ -241,7 +269,9 @@ def _verdict(result: Passage, call: Passage | None, reply: Sequence[Passage], al
     if outcome == "failed":
         return Verdict("error", why="the call failed", blocking=True)
     if outcome == "done":
-        return Verdict("status", why="the call succeeded")
+        if _outcome(result, asked, (), alone) == "done" or (call and call.speaker == "human"):
+            return Verdict("status", why="the call succeeded")
+        return Verdict("status", 0.7, why="only the agent says that the call succeeded")
     return Verdict("open_issue", why="nothing shows whether the call worked")
 
 

@@ -123,6 +123,15 @@ class Chat:
             )
             self.found.setdefault(said.at, verdict)
 
+    def doubt(self, label: Label, said: Said, cause: int, *, blocking: bool) -> None:
+        why = "what happened around it may have changed it"
+        span = (said.start, said.end)
+        verdict = Verdict(label, 0.8, "offline", why, blocking, holds=False, span=span, contradicts=cause)
+        self.found.setdefault(said.at, verdict)
+
+    def position(self, result: Passage) -> int:
+        return next(at for at in self.found if self.passages[at] is result)
+
     def set_aside(self, said: Iterable[Said], why: str) -> None:
         for each in said:
             self.found.setdefault(each.at, Verdict(why=why))

@@ -46,6 +46,9 @@ LOOKUP_TOOL = Phrases(r"""
 """)
 CHANGE_TOOL = Phrases(r"^(update|set|change|modify|send|add|transfer|pay|refund|reset|cancel|create|issue)")
 EDIT_TOOL = Phrases(r"^(update|set|change|modify|edit)")
+UNDO_TOOL = Phrases(
+    r"cancel, close, delete, remove, void, revoke, reverse, undo, stop, pause, suspend, block, freeze, disable, deactivate, terminate"
+)
 SEARCH_TOOL = Phrases(r"search, find, look_?up, query, availab\w+, slots")
 
 # Tools' answers.
@@ -62,6 +65,10 @@ SUCCESS = Phrases(
 UNFINISHED = Phrases(
     r"requested, request (received|logged), queued, processing, requires? \w+, awaiting, (in|under|pending) (review|progress|approval), initiated"
 )
+NOT_FOR_REAL = Phrases(
+    r"dry run, preview, simulat\w+, draft, pending, partial(ly)?, (requires?|needs?) \w+, \w+ required"
+)
+REPORTS_COUNT = Phrases(r"^(sent|updated|modified|matched|affected|changed|deleted)$")
 PENDING = Phrases(r"^pending$")
 FINDING = Phrases(r"^(is )?(available|eligible|found|valid|in stock)\W*$")
 VERDICT_KEY = Phrases(
@@ -115,7 +122,7 @@ my (order|account|booking|refund|card|parcel|package|bill|claim|subscription|mon
 # The customer.
 REQUEST = Phrases(r"""
 i('d|'ll| would)( \w+ly| also| just)? (like|love|appreciate|prefer|rather), i('m| am| was)( \w+ly| just)? (looking|hoping|trying|calling|writing|wondering)
-(i|we)( \w+ly| also| just| still| only)? (want|need|wanted|expect|demand), (can|could|would|will|may) (you|i|we|someone|somebody), please, pls, plz, wanted to, my \w* ?goal
+(i|we)( \w+ly| also| just| still| only)? (want|need|wanted|expect|demand), (can|could|would|will|may) (you|u|i|we|someone|somebody), please, pls, plz, wanted to, my \w* ?goal
 is (there (a|any)|it possible), any chance, how (do|can) i, where('s| is| are), let's, i (have|'ve got) to, need (my|our|it|this), (it|that) needs (to be )?\w+
 ^(need|want|looking to|trying to), when (am|will|do|does|is|can), why (was|is|did|am|has|have|do|does)
 ^(just |then |actually )?(cancel|refund|put|hold|pause|send|give|change|move|return|exchange|book|add|remove|fix|stop|close|replace|upgrade|unlock|reset|delete) (?!(\w+ )?(is|are|was|has)\b)\w+
@@ -142,11 +149,14 @@ summari[sz]e, let me know, if you need, what (else )?(should|can|do) (i|we) (do|
 (that's|that is|that was) (all|it|everything), no (more|other|further) questions, ^thanks?, thank you, (good)?bye, have a (nice|good|great)
 """)
 WANTS_PERSON = Phrases(r"""
-(human|live|real|actual) (agent|person|rep\w*|being), ^(an? )?(human|agent|operator|representative|person)\W*( please| now)?\W*$, transfer me, (connect|put) me (to|with|through), escalate
+(human|live|real|actual) (agent|person|rep\w*|being), ^(an? )?(human|agent|operator|representative|person|manager|supervisor)\W*( please| now)?\W*$, transfer me, (connect|put) me (to|with|through), escalate
 (speak|talk|chat)(ing)? (to|with) (an?|the|your|some\w+), get me some\w+, (get|give) me (an?|your) (human|person|agent|manager|supervisor|rep\w*), (want|need|have|like) an? (human|person|manager|supervisor)
 """)
 WITHDRAWS = Phrases(
     r"never ?mind, forget (it|that|about), changed my mind, on second thoughts?, scratch that, (don't|do not) (cancel|close|delete|refund|send|ship|book|bother), no longer (need|want) (you|to|the refund)"
+)
+HALTS = Phrases(
+    r"^(no|nope|nah)(?=\W*$|[,.!]), ^(no )?(wait|stop|hang on|hold on)(?=\W*$|[,.!]), ^(please )?don't(?! worry| forget), instead"
 )
 SOLVED = Phrases(r"that (did it|worked|fixed it|helped), (it|that)('s| is)? (works|working|fixed) now")
 NEW_PROBLEM = Phrases(r"^(but|and) now, ^now (it|my|the|i)")
@@ -170,7 +180,7 @@ WRONG_ANSWER = Phrases(
     r"not what i (asked|meant|said|need), (doesn't|didn't|does not) answer, ^(no(pe)?\W+)(that's (the )?)?wrong, not (helpful|my question), (didn't|did not) ask"
 )
 LEAD_IN = Phrases(r"""
-^((hi there|hello there|hey there|hi again|hi team|hi|hello|hey|sure|ok|okay|yeah|um|uh|oh|well(?=,)|also|now(?! that)|so(?=,)|however|unfortunately|regrettably|but|and|fine(?=,)|thanks(?=[,.!])|thank you(?=[,.!])|please note that|i'm afraid|i'm (very |so )?sorry(?=,| but)|i am (very |so )?sorry(?=,| but)|sorry(?=,| but)|i apologi[sz]e(?=,| but)|(i understand|i see|i appreciate|thanks for)[^,]{0,60},\s?but)[,.!:—]*\s+)+(?=\W*\w)\W*\w+
+^((hi there|hello there|hey there|hi again|hi team|hi|hello|hey|sure|ok|okay|yeah|um|uh|(no problem|no worries|of course|understood|great)(?=[,.!])|oh|well(?=,)|also|now(?! that)|so(?=,)|however|unfortunately|regrettably|but|and|fine(?=,)|thanks(?=[,.!])|thank you(?=[,.!])|please note that|(as you (noted|said|mentioned)|as (i )?(mentioned|explained)|to clarify)(?=,)|i'm afraid|i'm (very |so )?sorry(?=,| but)|i am (very |so )?sorry(?=,| but)|sorry(?=,| but)|i apologi[sz]e(?=,| but)|(i understand|i see|i appreciate|thanks for)[^,]{0,60},\s?but)[,.!:—]*\s+)+(?=\W*\w)\W*\w+
 """)
 OPENS_QUESTION = Phrases(
     r"^(what|when|where|why|how|who|which)('s)? (?!a |an |i )\w+, ^(is|are|can|could|do|does|will|would) (i|we|you|it|the|my|there|this|that)"
@@ -187,6 +197,8 @@ ANY_CASE = frozenset(
     terms("order account booking reservation purchase flight trip service changes recent upcoming adjusting")
 )
 """The terms of a request that does not yet say what it is about."""
+ANY_PROMISE = frozenset(terms("team agent colleague customer receive business within email send sent new"))
+"""The terms of a promise that do not say what it is about."""
 WISH = Phrases(r"i('d|'ll| would)( \w+)? (like|prefer), (i|we)( \w+ly| also| just)? (want|need), please")
 ASKS_FOR_HELP = Phrases(r"(you|please) (help|assist), (help|assistance) with")
 WANTS_NO_PERSON = Phrases(r"(don't|do not|no) (want|need) (to|an?)")
@@ -218,6 +230,7 @@ REPORTS_SUCCESS = Phrases(r"""
 """)
 ACTION_DONE = Phrases(r"""
 (has|have) (now )?been (\w+ly )?(\w+ed|sent|made|reset|frozen), was (made|issued|sent|cancell?ed|refunded), (is|are) now (\w+ed|active|frozen), (is|are) (complete|frozen|cancell?ed|updated)
+(i|we)('ve| have)( now| just| already| also| successfully)? (?!asked|tried|received|noticed|looked|reached|searched|need|explained|mentioned|offered|exhausted)\w+ed
 (i|we)('ve| have)?( now| just| already| also| successfully| gone ahead and)? (issued|sent|e-?mailed|cancell?ed|refunded|updated|changed|added|applied|booked|processed|reset|created|removed|credited|placed|put|opened|submitted|waived|frozen|froze|blocked|unlocked|raised|filed|logged|scheduled|extended|moved|ordered|restarted|switched|upgraded|downgraded|closed|reordered|enabled|disabled|paused|arranged|requested|reported|reversed|resent)
 """)
 ONLY_LOOKED = Phrases(
@@ -247,14 +260,14 @@ ASKS_PROBLEM = Phrases(
 )
 TROUBLESHOOTS = Phrases(r"try, please \w+, (could|can|have) you")
 CONDITIONAL = Phrases(r"""
-if, unless, should you, provided (that|you), as long as, subject to, pending, depending, in case, would, could, may(?! \d)(?<!\d may)(?<!of may), might, can, (once|when|after) .{0,30}(approve[ds]?|confirms?|agrees?|accepts?), upon (approval|confirmation), whether, hope(fully)?, try to, eligible for, estimated?
+^(just )?(send|bring|return|reply|give|email|upload|pay|post) .{0,60} and (i|we|you)('ll| will), if, unless, otherwise, should you, provided (that|you), as long as, subject to, pending, depending, in case, would, could, may(?! \d)(?<!\d may)(?<!of may), might, can, (once|when|after) .{0,30}(approve[ds]?|confirms?|agrees?|accepts?), upon (approval|confirmation), whether, hope(fully)?, try to, eligible for, estimated?
 """)
 AFTER_A_STEP = Phrases(r"once, upon, as soon as, (when|after) (we|you|it|the)")
 OPTIONS = Phrases(r"""
 option (\d|[a-d]|one|two), (two|three|four|few|following|these|your|some|available|\d) (\w+ )?(options|choices|alternatives), (options|choices|alternatives)( are)?:, alternatively, you (can|could) (either|choose)
 """)
 ASKS_CONSENT = Phrases(r"""
-(shall|should|may) (i|we) \w+, ^(?!wh).{0,200}(would|do) you (still )?(like|want|wish) (me )?to (?!transfer|connect|speak|know|work|handle)\w+, please (review and )?confirm, reply \W?yes, (is|would) that (be )?(ok|okay|alright|acceptable|work), to confirm, interested\?
+(shall|should|may) (i|we) \w+, ^(?!wh).{0,200}(would|do) you (still )?(like|want|wish) (me )?to (?!transfer|connect|speak|know|work|handle)\w+, please (review and )?confirm, (reply|type|say|press) \W?(yes|confirm|\d), (is|would) that (be )?(ok|okay|alright|acceptable|work), to confirm, interested\?
 (does|would) that (work|help|suit), (how does|does) that sound, your confirmation, which (one |option )?(would|do) you, what would you prefer
 """)
 OFFERS = Phrases(r"""
@@ -267,13 +280,14 @@ you('ll| will| should)( \w+ly| also| then| soon)? (receive|get|see|hear|have|be 
 (will|[a-z]{1,4}'ll)( \w+ly| also)? (call|contact|e-?mail|notify|reach out|get back|follow up|be in your|give you|send|refund|waive|credit|collect|replace|investigate|update you|be in touch|keep (monitoring|checking|you))
 no (\w+ ){1,3}will be, will be no (\w+ )?(fee|charge|cost|penalty), (i|we)('ll| will) .{0,60}(write to|tell|text|ring|phone|message|contact) you, (i|we) (promise|guarantee|assure), rest assured, at no (extra |additional )?(charge|cost)
 (won't|will not|will never) (be (charged|billed|liable|affected|penali[sz]ed|cut off)|lose|pay|have to pay), ^expect, (is|are) on (its|their|the) way, free of charge, (is|are|been) waived
-(someone|somebody|team|specialist|manager|engineer|technician|colleague|courier|department) (will|is going to|are going to) (?!be able|need|have the|assist|help)\w+
+(someone|somebody|team|specialist|manager|engineer|technician|colleague|courier|department) (will|is going to|are going to) (?!be able|need|have the|assist|help|confirm|pick|take (it|this|over))\w+
 (i|we)('ll| will)( \w+ly)? (make sure|see to it|hono(u)?r|hold|chase|let you know), (will|should) be (fixed|back|working|active|reinstated|replaced|collected)
 """)
 FUTURE = Phrases(r"""
 (will|shall|should|going to|[a-z]{1,5}'ll)(?!( \w+ly)? (need|have to|check|search|look up|transfer|proceed|not))
-expect\w*, (it|this|that|refunds?|delivery) takes?, usually, typically, normally, (is|are|been|you're) (scheduled|booked|confirmed|all set|set|due|held|extended) (for|to|on|until), allow, (minutes?|\w+) away
+expect\w*, (it|this|that|refunds?|delivery) takes?, (is|are|been|you're) (booked|confirmed|all set|held|extended) (for|to|on|until), allow, (minutes?|\w+) away
 """)
+AS_A_RULE = Phrases(r"usually, typically, normally, generally, often, on average, in most cases")
 TIME_SPAN = Phrases(r"""
 (within|in|less than|under|up to|about|around|takes?|allow|next) (the next )?(\d[\d–-]*( to \d+)?|an?|(one|two|three|four|five|seven|ten)( (to|or) \w+)?|a few|a couple( of)?) (business |working |calendar |billing )?(minutes?|hours?|days?|weeks?|months?|cycles?)
 (by|before|on|at|until) (noon|midnight|(the )?end of|close of|eod|(the )?\d+(st|nd|rd|th)|\d\d? (jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)\w*|(jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)\w* \d\d?|\d{1,2}(:\d\d)? ?[ap]m|\d\d?:\d\d)
@@ -298,14 +312,14 @@ UNDOES = Phrases(
     r"(stopped|cancell?ed|reversed|withdrawn|called off) (the|that|your) (refund|credit|voucher|payment)"
 )
 CORRECTION = Phrases(
-    r"my (mistake|error|bad), spoke too soon, correction, misspoke, i was wrong, disregard, ^actually, turns out, after all"
+    r"my (mistake|error|bad), spoke too soon, correction, misspoke, i was wrong, disregard, (ignore|forget|scrap|scratch) (that|what i|my), in that case, ^actually, turns out, after all"
 )
 DEFERS = Phrases(
     r"(specialist|team|colleague|teammate|manager|coordinator|someone) (will|would|can|needs?|has)"
 )
 HANDS_OVER = Phrases(r"""
 (transfer|connect|pass|hand|put|forward|rout)(ring|ting|ing)? (you|this|your \w+|it) (\w+ )?(to|with|through|over), (transferring|connecting|transfer) you, being transferred, escalat(e|ed|ing)
-let me (get|bring in|find) (some\w+|an?|our), take it from here, will be with you (shortly|soon)
+let me (get|find) (some\w+|an?|our), let me bring in, like to (talk|speak|chat) (to|with), take (it from here|over), will pick (this|it) up, will be with you (shortly|soon)
 """)
 REASON = Phrases(
     r"because, since, due to, as (it|you|the|this), so, without, unless, only, policy, per, after, which"

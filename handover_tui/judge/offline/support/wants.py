@@ -138,6 +138,8 @@ def is_met(chat: Chat, said: Said) -> bool:
     if cues.ACTION(said.text) or cues.SYMPTOM(said.text) or not said.is_question:
         return False
     answered = any(len(each.terms) > 1 and not each.is_question for each in reply)
+    if answered and reply[-1].turn == chat.agent[-1].turn and cues.REQUEST(said.text):
+        return False  # The customer has had no chance to object.
     return answered and not any(cues.WRONG_ANSWER(each.whole) for each in chat.reply(reply[0]))
 
 
