@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from handover_tui.record.draft import DraftEntry, Item, NoteChoice, ReviewLog, SupportCase
 from handover_tui.record.model import Record, Transform
+from handover_tui.record.redaction import renewed_waivers
 from handover_tui.record.vocabulary import (
     JUDGED_OP,
     SIGN_OFF_OP,
@@ -89,7 +90,7 @@ def outside_note(record: Record) -> frozenset[str] | None:
 def waivers_of(record: Record) -> dict[str, str]:
     """The reason for each finding that was waived in a record."""
     notes = (step.note.partition(": ") for step in record.writer.transforms if step.op == WAIVED_OP)
-    return {finding: reason for finding, _, reason in notes}
+    return renewed_waivers({finding: reason for finding, _, reason in notes}, [record], sealed=True)
 
 
 def signing(sign_off: SignOff, states: Mapping[str, int]) -> Transform:
