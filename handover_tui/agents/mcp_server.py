@@ -54,6 +54,7 @@ _WRITING = ("handover_write", "handover_add", "handover_submit_for_review")
 # Refusals name the command line's flags, which an agent here does not have.
 _FLAG_AS_ARGUMENT = {
     "--allow-empty": "set `allow_empty`",
+    "add --from text": "write it as Markdown",
     "--prior": "`prior_record`",
     "--budget N": "pass that as `budget`",
     "--store": "a path to the record, which has its handover-store beside it",

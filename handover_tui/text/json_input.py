@@ -72,6 +72,10 @@ def parse_json(text: str, name: str) -> Any:
     try:
         value = json.loads(text, object_pairs_hook=_unique_keys, parse_constant=_no_constant)
     except json.JSONDecodeError as error:
+        if text.strip() and not starts_like_json(text, name):
+            raise HandoverError(
+                f"{name} is not JSON. If it is a note or a log, make a record of it with `handover-tui write`"
+            ) from None
         cause = "it ends too soon" if error.pos >= len(text.rstrip()) else error.msg.removesuffix(" at")
         raise HandoverError(
             f"{name}:{error.lineno}:{error.colno}: broken JSON ({cause}); mend it there"

@@ -110,8 +110,10 @@ def test_a_waived_secret_stays_waived():
 
 def test_a_waiver_holds_for_a_secret_whose_end_or_kind_is_now_seen_differently():
     assert run("write", "samples/draft.json", "--out", "again.json").code == 0
-    assert "Kiln42'sDoor9" in run("render", "again.json").out
-    assert "REDACTED" not in run("render", "again.json").out
+    assert run("write", "samples/record.json", "--out", "reopened.json").code == 0
+    for record in ("again.json", "reopened.json", "samples/record.json"):
+        prompt = run("render", record).out
+        assert "Kiln42'sDoor9" in prompt and "REDACTED" not in prompt
     changed = text("samples/draft.json").replace("MIIEow", "MIIGow")
     assert run("write", save("changed.json", changed)).code == 2
 

@@ -190,6 +190,27 @@ def test_an_attempt_that_did_not_help_keeps_the_words_that_say_so():
     assert (entry.statement, entry.rationale) == ("I'll raise the body limit.", "nope, still 413")
 
 
+@pytest.mark.parametrize(
+    ("said", "later", "binds"),
+    [
+        ("read the logs, don't change anything yet", "ok now fix it", False),
+        ("read the logs, don't change anything yet", "can't we fix it?", True),
+        ("don't change the schema yet", "ok now fix it", True),
+        ("don't push yet", "go ahead and fix it", True),
+        ("hold off on committing until I've looked", "looks fine, go ahead and commit", False),
+        ("hold off on committing until I've looked", "thanks", True),
+        ("it should print 5 but it prints 4", "thanks", False),
+    ],
+)
+def test_what_binds_in_the_light_of_a_later_message(said, later, binds):
+    source = claude(user("Fix the kiln"), assistant("I see."), user(said), assistant("I see."), user(later))
+    assert entries(source) == ([said] if binds else [])
+
+
+def test_a_goal_that_only_points_at_pasted_output_keeps_it():
+    assert "no room" in claude(user("Got this:\n\nError: no room\n\nany idea?")).draft.task.goal
+
+
 def test_a_rule_in_a_pasted_report_is_left_for_the_reviewer():
     report = "look at this:\n\n## Review\n\nNever cache it.\n\n" + "**Fine.** " * 200
     (entry,) = claude(user("Move the kiln logs"), user(report)).draft.exact

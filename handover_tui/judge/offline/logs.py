@@ -41,12 +41,12 @@ _PROHIBITION = Phrases(r"""
 (^|(?<=[-,;:(] )|(?<=\()|(and|but|so|please|pls|just|then|also|no|ok|btw|now) )(don't|do not) (?!know|think|see|understand|get|have|remember|recall|seem|mind|worry|care|need|forget|work\b|we\b|you\b|really|even|actually)\w+
 (should|must)(n't| not| never) (?!have\b)\w+, (i|we) don't want (you|any|\w+s\b), (^|and |but |please |just )stop \w+ing, ^never (?!mind|seen|heard)\w+
 (leave|keep) .{1,60} (alone|as is|out of|untouched), stay (out of|away from), off.limits, leave \S+( \S+)? to me
-^((and|but|also|please|btw|oh),? )*no (more |new )?(?!no\b|i\b|it|that|th[eai]\w*|we\b|you|one|idea|luck|problem|worries|need|change\b|errors?|sorry|wait|please|just|let|do|go|keep|use|remove|leave|not|output|response|results?|difference|such|longer|\w+( \w+)? (is|are|was|were|\w+ed|at all|shows?|appears?)\b)\w+
+^((and|but|also|please|btw|oh|whatever you do),? )*no (more |new )?(?!no\b|i\b|it|that|th[eai]\w*|we\b|you|one|idea|luck|problem|worries|need|change\b|errors?|sorry|wait|please|just|let|do|go|keep|use|remove|leave|not|output|response|results?|difference|such|longer|\w+( \w+)? (is|are|was|were|\w+ed|at all|shows?|appears?)\b)\w+
 without (asking|telling|checking with), nothing (newer|older|larger|bigger|else|more) than
 """)
 _MUST = Phrases("must, always")
 _DISCOURAGED = Phrases(r"""
-(let's|we) (not|avoid) (?!worry)\w+, (but|and|to|please) not (?!sure|th[eai]\w*|a\b|yet|in\b|on\b|for\b)\w+, no need (to|for), (we|you) don't need, (i|we) don't (like|want), we (don't|never) (use|allow|support|do), (we|you) (can't|cannot) (use|change|touch|add|remove|drop|break|rely|depend), not allowed, out of scope
+(let's|we) (not|avoid) (?!worry)\w+, (but|and|to|please) not (?!sure|th[eai]\w*|a\b|yet|in\b|on\b|for\b)\w+, no need (to|for), (we|you) don't need, (i|we) don't (like|want), we (don't|never) (use|allow|support|do), (we|you) (can't|cannot) (use|change|touch|add|remove|drop|break|rely|depend), not allowed, out of scope, hold off
 """)
 _STANDING = Phrases(r"""
 (^|and |but |please |should |we |you )always (?!\w+(s|ed)\b|the\b|an?\b)\w+, everywhere, from now on, going forward, in (the )?future, (every|each) time you, whenever you, as you go
@@ -76,7 +76,7 @@ _RULES_FOLLOW = Phrases(
 # What keeps it from binding.
 _HEARSAY = Phrases(r"(?<!\bi )(?<!\bwe )(said|says|wrote|claims|told me):? [\"“]\w+")
 _REMARK = Phrases(r"""
-must('ve| have)( been)? \w+(ed|en|ot|ne), must be (a|an|the|some\w*|why|because|broken|wrong), (should|shouldn't)('ve| have) (been|\w+ed), never (occurred|knew|seen|heard|happened|mind)
+^(it|this|that) should .{1,80} but (it \w+(s|ed)|i (get|got|see)|instead), must('ve| have)( been)? \w+(ed|en|ot|ne), must be (a|an|the|some\w*|why|because|broken|wrong), (should|shouldn't)('ve| have) (been|\w+ed), never (occurred|knew|seen|heard|happened|mind)
 ^(\w+[,.!] )?(i|it|this|that|there)('s|'m|'ve)? (also |just |only |always |still |never |really )*(is|was|were|has|had|did|got|saw|see|seems?|looks?|happen\w*|need to|have to|expected|thought|noticed|tried|ran)
 """)
 # In a note these state a rule. Typed to an agent, they are a step of the request, or speak of a product's users.
@@ -98,7 +98,7 @@ _SUGGESTING = Phrases(
 )
 # Requests that are over once done, and say nothing of the work.
 _CHORE = Phrases(r"""
-^(\W*(ok|okay|yes|yep|yeah|no|sure|great|good|nice|cool|perfect|thanks|thank you|hi|hello|hey|please|now|then|and|can you|let's|go|ahead|on|do|it|this|that|the|a|all|them|these|changes|continue|proceed|commit|push|pr|open|create|try|again|retry|done|lgtm|looks|sounds|resume|keep going|fix|up|run|tests|merge)\b){1,9}\W*$
+^(\W*(ok|okay|yes|yep|yeah|no|sure|great|good|nice|cool|perfect|thanks|thank you|hi|hello|hey|please|now|then|and|can you|let's|go|ahead|on|do|it|this|that|the|a|all|them|these|changes|continue|proceed|commit|push|pr|open|create|try|again|retry|done|lgtm|looks|sounds|fine|resume|keep going|fix|up|run|tests|merge)\b){1,9}\W*$
 """)
 _HOUSEKEEPING = frozenset(
     "add add-dir agents bug chat clear commit compact compress config context copy cost diff doctor drop effort "
@@ -114,6 +114,10 @@ _HELD_ACTION = re.compile(r"(?i)\b(?:don['’]?t|not|never|no|or|nor|hold off(?:
 _ORDERED_ACTION = re.compile(
     r"(?i)(?:^|[,;:] |\b(?:and|then|now|please|ok|okay|can|may|let's|free to|fine to) )(?=(\w+))"
 )
+_ANY_WORK = "change edit touch modify write implement make do code fix"
+_GO_AHEAD = Phrases(r"""
+(^|(ok|okay|now|yes|then|please|good|great)\W+)(go ahead|go for it|do it|proceed|(fix|implement|apply|build) (it|that|this|them|the \w+))
+""")
 _RETRACTION = Phrases(r"""
 (forget|ignore|scratch|disregard) (what i said|that|my|the rule), i take .{0,12}back, changed my mind, no longer (applies|holds|needed), (is|was|has been) lifted
 you (can|may) .{1,60} (now|again|after all), you (can|may) now
@@ -441,8 +445,12 @@ def _released(holds: dict[int, set[str]], passages: Sequence[Passage], order: Pa
         # "Don't push to main yet" is not lifted by "push the branch".
         clause = held[: hold.start()] if (hold := _HOLD.search(held)) and hold.start() else held
         objects = set(terms(clause[action.end() :])) if (action := _HELD_ACTION.search(clause)) else set()
-        objects -= holds[at] | set(terms("anything something changes"))
-        if holds[at] & ordered and (not objects or objects & said):
+        objects -= holds[at] | set(terms("anything something changes code files"))
+        # "Don't change anything yet" is lifted by any order to do the work.
+        if not objects and holds[at] <= set(terms(_ANY_WORK)) and _GO_AHEAD(order.text):
+            del holds[at]
+            yield at
+        elif holds[at] & ordered and (not objects or objects & said):
             holds[at] -= ordered
             if not holds[at]:
                 del holds[at]

@@ -180,7 +180,11 @@ class _Builder:
             for each, verdict in own
             if each.form != "code" and not each.quoted and (verdict.holds or verdict.label not in RULE_KINDS)
         ]
-        if len(turn.text) <= _LONGEST_GOAL and len(kept) == len(own):
+        # "Got this: … any idea?" means nothing without what was pasted.
+        only_points = len(" ".join(kept).split()) <= _TERSE and all(
+            verdict.holds or verdict.label == "goal" for _, verdict in own
+        )
+        if len(turn.text) <= _LONGEST_GOAL and (len(kept) == len(own) or only_points):
             return turn.text
         words = ""
         for text in kept or [turn.text]:
