@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from handover_tui.judge.offline.negation import NEGATION
-from handover_tui.judge.offline.shortening import GAP, by_clauses, count_words, qualified, untagged
+from handover_tui.judge.offline.shortening import GAP, by_clauses, count_words, opening, qualified, untagged
 from handover_tui.judge.offline.support import can_read
 from handover_tui.judge.offline.support.calls import is_transfer
+from handover_tui.judge.offline.support.chat import after_pleasantry
 from handover_tui.judge.offline.terms import overlap, terms
 from handover_tui.judge.protocol import Label, Verdict
 from handover_tui.outputs.note_items import ASSURANCE_PREFIX, NO_GOAL, NOW, Heading, item_for, quoted
@@ -143,6 +144,17 @@ class _Claim(NamedTuple):
     text: str
 
 
+def _closed(text: str) -> str:
+    """With a full stop, where a message or a list item had none, so that it does not run into the next."""
+    return f"{text}." if text[-1:].isalnum() or text.endswith(")") else text
+
+
+def _after_greeting(text: str) -> int:
+    """Only one that is set off by a comma: in another language, "Um" is a word."""
+    start = after_pleasantry(text)
+    return start if "," in text[:start] else 0
+
+
 def _in_turn_order(ranked: list[_Quote]) -> list[_Quote]:
     """The same ranks by turn, but the sentences of one turn in the order in which they were said."""
     by_turn: dict[int, list[_Quote]] = {}
@@ -238,15 +250,19 @@ class _Builder:
 
     def _quote(self, at: int) -> _Quote:
         passage, verdict = self.passages[at], self.verdicts[at]
-        start, end = verdict.span or (0, len(passage.text))
+        start, end = verdict.span or (
+            0 if verdict.context else _after_greeting(passage.text),
+            len(passage.text),
+        )
         # No judge's cut may drop a negation or a condition.
         head = passage.text[:start]
-        if NEGATION.search(head) or (verdict.by != "offline" and qualified(head)):
+        if NEGATION.search(head) or (verdict.span and verdict.by != "offline" and qualified(head)):
             start = 0
         if NEGATION.search(passage.text[end:]):
             end = len(passage.text)
         text = passage.text[start:end] + (GAP if passage.text[end:].strip(" .!") else "")
-        text = " ".join([text, *(self.passages[part].text for part in self.parts.get(at, []))])
+        for part in self.parts.get(at, []):
+            text = f"{_closed(text)} {self.passages[part].text}"
         context = [
             self.passages[each] for each in sorted(verdict.context) if each < at and self._is_spoken(each)
         ]
@@ -298,14 +314,14 @@ class _Builder:
 
     def _goal(self, reading: Reading, request: Request) -> tuple[str, str, str]:
         """The opening problem with the current request; the request alone; and where they are from."""
-        opening = [quote for quote in self._quotes("goal") if quote.passage.speaker == "human"][:4]
-        problem = " ".join(quote.text for quote in sorted(opening, key=lambda quote: quote.at))
+        first = [quote for quote in self._quotes("goal") if quote.passage.speaker == "human"][:4]
+        texts = [quote.text for quote in sorted(first, key=lambda quote: quote.at)]
+        problem = " ".join([*map(_closed, texts[:-1]), *texts[-1:]])
         if now := self._requests()[:1]:
-            stop = "." if problem[-1:].isalnum() else ""
-            goal = problem + stop + NOW + now[0].text if problem else now[0].text
-            return goal, now[0].text, f"the customer's words, at {(opening or now)[0].passage.ref}"
+            goal = _closed(problem) + NOW + now[0].text if problem else now[0].text
+            return goal, now[0].text, f"the customer's words, at {(first or now)[0].passage.ref}"
         if problem:
-            return problem, problem, f"the customer's words, at {opening[0].passage.ref}"
+            return problem, problem, f"the customer's words, at {first[0].passage.ref}"
         self.warnings.append("no request was found in the customer's words")
         goal = clipped(reading.title, 200) or NO_GOAL
         return goal, "", "no request was found"
@@ -334,20 +350,18 @@ class _Builder:
             claims = sorted(self.claims.get(result.at, []))
             if not claims and result.at not in latest:
                 continue
-            if result.outcome == "unknown":
-                text = calls.unknown_outcome(result)
-                self.warnings.append("a call's outcome is unknown")
-            else:
-                text = (
-                    f"{calls.attempt(result)} {'failed' if result.outcome == 'failed' else 'shows otherwise'}"
-                )
-                self.warnings.append("the tool results contradict the bot")
             told: dict[str, list[str]] = {}
             for claim in claims:
-                told.setdefault(claim.lead, []).append(claim.text)
-            if told:
-                said = " and ".join(f"{lead} {quoted(' '.join(texts[:2]))}" for lead, texts in told.items())
-                text = f"{untagged(text)}, but {said}"
+                told.setdefault(claim.lead, []).append(_closed(claim.text))
+            said = " and ".join(f"{lead} {quoted(' '.join(texts[:2]))}" for lead, texts in told.items())
+            if result.outcome == "unknown":
+                text = calls.unknown_outcome(result)
+                text = f"{untagged(text)}, but {said}" if said else text
+                self.warnings.append("a call's outcome is unknown")
+            else:
+                fate = "failed, but" if result.outcome == "failed" else "disagrees with what"
+                text = f"{calls.attempt(result)} {fate} {said}"
+                self.warnings.append("a tool contradicts the bot")
             why = "a tool result does not bear it out" if claims else ""
             self._add(Heading.OPEN, text, claims[0].at if claims else result.at, why, blocking=True)
         self.items = self.items[start:] + self.items[:start]
@@ -372,7 +386,8 @@ class _Builder:
         for at in own:
             text = self.passages[at].text
             if result := self._belied_by(at, text):
-                self._flag("the summary says", by_clauses(text), result, at)
+                # The summary stands above it, so its first words will do to find the claim.
+                self._flag("the summary says", text if qualified(text) else opening(text, 10), result, at)
         if unheard := unheard_figures(self.transfer.summary, self._heard()):
             self._add(
                 Heading.OPEN,
@@ -385,7 +400,7 @@ class _Builder:
         return "\n".join(turn.text for turn in self.turns if turn.kind != "call")
 
     def _status(self) -> None:
-        for fact in calls.done(self.results)[:_MOST_OF_A_KIND]:
+        for fact in calls.done(self.results, self._heard())[:_MOST_OF_A_KIND]:
             self._add(Heading.STATUS, fact.text, fact.at)
         for quote in _in_turn_order(self._quotes("status")):
             if result := self._belied_by(quote.at, quote.text):
@@ -428,7 +443,7 @@ class _Builder:
             if self._is_spoken(later):
                 text += f", then {quoted(self.passages[later].text, _speaker_of(self.passages[later]))}"
             for result in (each for each in self.all_results if each.at == later):
-                done = calls.done([result])
+                done = calls.done([result], "")
                 text += (
                     f", then {untagged(done[0].text)}" if done else f", then {calls.attempt(result)} failed"
                 )

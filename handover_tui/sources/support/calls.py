@@ -35,7 +35,7 @@ _OUTCOME_KEY = re.compile(r"(?i)refund|difference|charged|credited")
 _NO_SETTING = re.compile(r"(?i)name|reason|birth|type|summary|description|note|comment|payment|card")
 _SETTING = re.compile(r"[\w@.:/+-]{1,40}(?: [\w.:]{1,20}){0,2}")
 _MESSAGE_KEYS = ("message", "error message", "reason", "detail", "error", "errors")
-_READ = 4000
+_READ, _HEARD = 4000, 200_000
 _IRREGULAR = {
     "cancel": "cancelled", "freeze": "froze", "give": "gave", "hold": "held", "make": "made", "pay": "paid",
     "put": "put", "resend": "resent", "reset": "reset", "send": "sent", "set": "set", "unfreeze": "unfroze",
@@ -124,8 +124,12 @@ def standing(results: Sequence[Result]) -> list[Result]:
     return kept[::-1]
 
 
-def done(results: Sequence[Result]) -> list[Fact]:
-    """One fact a tool: the agent's own actions, the latest first, and then the customer's together."""
+def done(results: Sequence[Result], heard: str) -> list[Fact]:
+    """One fact a tool: the agent's own actions, the latest first, and then the customer's together.
+
+    A tool gives a sum as a bare number. It gets its currency from what was `heard` in the chat.
+    """
+    sums = {_figure(each): each for each in cues.MONEY.findall(heard[-_HEARD:])}
     actions: dict[tuple[str, bool], list[Result]] = {}
     steps: dict[str, int] = {}
     for result in results:
@@ -136,7 +140,9 @@ def done(results: Sequence[Result]) -> list[Fact]:
             actions.setdefault((result.turn.tool, unfinished), []).append(result)
     facts = []
     for (tool, unfinished), each in reversed(actions.items()):
-        details = ", ".join(filter(None, dict.fromkeys(_details(result, len(each) == 1) for result in each)))
+        details = ", ".join(
+            filter(None, dict.fromkeys(_details(result, len(each) == 1, sums) for result in each))
+        )
         action = as_attempt(tool) if unfinished else as_done(tool)
         facts.append(Fact(tagged(clipped(f"{action} {details}", 400), tool), each[-1].at))
     if tools := list(steps)[:20]:
@@ -145,7 +151,22 @@ def done(results: Sequence[Result]) -> list[Fact]:
     return facts
 
 
-def _details(result: Result, alone: bool) -> str:
+def _figure(amount: str) -> str:
+    """The same for "$1,200.50" and 1200.5."""
+    digits = re.sub(r"[^\d.]", "", amount)
+    return digits.rstrip("0").rstrip(".") if "." in digits else digits
+
+
+def _in_currency(value: str, sums: Mapping[str, str]) -> str:
+    """ "refund 20.0" as "refund $20", and "amount 20" as "$20"."""
+    name, _, number = value.rpartition(" ")
+    is_sum = (name == "amount" or _OUTCOME_KEY.search(name)) and re.fullmatch(r"[\d.]+", number)
+    if not (is_sum and _figure(number) in sums):
+        return value
+    return f"{name.removeprefix('amount')} {sums[_figure(number)]}".strip()
+
+
+def _details(result: Result, alone: bool, sums: Mapping[str, str]) -> str:
     """The thing acted on and any new id; then, in brackets, the amounts, the settings and the answer."""
     turn = result.turn
     given, fields = dict(ids_in(turn.arguments)), table(embedded(turn.text))
@@ -190,7 +211,7 @@ def _details(result: Result, alone: bool) -> str:
         values.append(other_value(turn.text, call_text(turn.tool, gist(turn.arguments))))
     if result.by_word:
         values.append("the agent said")
-    aside = ", ".join(filter(None, dict.fromkeys(values)))
+    aside = ", ".join(filter(None, dict.fromkeys(_in_currency(value, sums) for value in values)))
     return " ".join([*dict.fromkeys(ids), f"({aside})" if aside else ""]).strip()
 
 

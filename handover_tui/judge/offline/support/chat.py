@@ -179,12 +179,14 @@ class Chat:
         return [result for result in results if since < result.block < said.turn]
 
 
+def after_pleasantry(text: str) -> int:
+    """Where a sentence starts without the "Hi," or "Unfortunately," that opens it."""
+    lead = cues.LEAD_IN.search(text[:160])
+    return len(text) - len(text[len(lead[0].rpartition(" ")[0]) :].lstrip()) if lead else 0
+
+
 def _said(at: int, passage: Passage) -> Said:
-    """Without the pleasantry that it starts with."""
-    text, start = passage.text, 0
-    if lead := cues.LEAD_IN.search(text[:160]):
-        start = len(text) - len(text[len(lead[0].rpartition(" ")[0]) :].lstrip())
-    return Said(at, passage, start, len(text))
+    return Said(at, passage, after_pleasantry(passage.text), len(passage.text))
 
 
 def one_a_subject(found: Sequence[Said], share: float = 0.6) -> list[Said]:
