@@ -51,6 +51,8 @@ class Hop:
     imported: "Draft | None" = None
     """What a note, log or draft was read as."""
     text: str = ""
+    cut: "Sequence[Passage]" = ()
+    """A note's passages as its reader cut them, under the file's own name."""
     size: int = 0
     error: str = ""
     author: str = ""
@@ -78,6 +80,8 @@ class Hop:
         from handover_tui.compare.tracing import passages_of_draft
         from handover_tui.sources.markdown import note_passages
 
+        if self.text and self.cut and self.cut[0].ref.startswith(f"{self.name}:"):
+            return self.cut
         if self.text:
             return note_passages(self.text, self.name)
         return [passage for passage, _ in passages_of_draft(self.draft)]
@@ -168,8 +172,8 @@ def _read_hop(path: Path, store: Path | None, config: "Config") -> Hop:
             if source.record is None:
                 size = path.stat().st_size if path.is_file() else len(source.text.encode("utf-8", "replace"))
                 unread = tuple(dict.fromkeys([*source.unread, *source.draft.review.unread]))
-                text = source.text if source.kind == "note" else ""
-                return Hop(name, path, imported=source.draft, text=text, size=size, unread=unread)
+                text, cut = (source.text, source.passages) if source.kind == "note" else ("", ())
+                return Hop(name, path, imported=source.draft, text=text, cut=cut, size=size, unread=unread)
             checked = source.record
         has_pointers = bool(checked.record.S_residual.external)
     except JudgeError:

@@ -114,7 +114,7 @@ def follow_by_id(
 def _same(old: object, new: Entry) -> bool:
     # Several times faster than the models' own `==`.
     before, after = vars(old), vars(new)
-    return {**before, "source": vars(before["source"])} == {**after, "source": vars(after["source"])}
+    return {**before, "source": after["source"]} == after and vars(before["source"]) == vars(after["source"])
 
 
 def _fate(one: Carried, new: Entry | None, successors: dict[str, Entry]) -> tuple[Cell, Entry | None]:

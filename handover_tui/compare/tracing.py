@@ -3,6 +3,7 @@
 The audit, chains, `--prior`, duplicates and goals all ask here, so that they agree.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple, get_args
@@ -11,7 +12,6 @@ from handover_tui.compare.findings import Quote
 from handover_tui.judge.offline import OfflineJudge
 from handover_tui.judge.offline.changes import compare, replaced_figure
 from handover_tui.judge.offline.force import signature
-from handover_tui.judge.offline.search import Search
 from handover_tui.judge.offline.terms import overlap, plain, terms
 from handover_tui.judge.protocol import Authority, Fate, Judge, Label, Relation, Role, Statement
 from handover_tui.record.draft import Draft, DraftEntry, Item
@@ -22,6 +22,7 @@ from handover_tui.text.sentences import sentences
 
 OFFLINE = OfflineJudge()
 _DUPLICATE = 0.8
+_NEIGHBOURS = 32
 _LONG = 1_000
 _LABELS: dict[str, Label] = {label: label for label in (*get_args(Kind), *get_args(Role))}
 
@@ -88,32 +89,37 @@ def duplicates(texts: Sequence[str]) -> list[tuple[int, int]]:
     It runs after every edit, so no model is asked.
     """
     firsts: dict[str, int] = {}
-    alike: defaultdict[frozenset[str], list[int]] = defaultdict(list)
-    pairs = []
-    for at, text in enumerate(texts):
-        first = firsts.setdefault(plain(text), at)
-        if first == at:
-            alike[signature(text)].append(at)
-        else:
-            pairs.append((first, at))
-    for group in (group for group in alike.values() if len(group) > 1):
-        earlier = [Passage(texts[at], block=at) for at in group]
-        # Most texts have no close neighbour, and tracing them would only show that.
-        search = Search(earlier)
-        nearest = ((place, search.hits(texts[at], range(place))[:1]) for place, at in enumerate(group))
-        close = [place for place, hits in nearest if hits and hits[0].closeness >= _DUPLICATE]
-        later = [Statement(earlier[place].text, among=range(place)) for place in close]
-        for place, found in zip(close, trace(later, earlier, OFFLINE), strict=True):
-            if found.is_carried and _adds_little(earlier[place].text, found.text):
-                pairs.append((group[found.places[0]], group[place]))
-    return sorted(pairs, key=lambda pair: pair[1])
+    origins = {at: firsts.setdefault(plain(text), at) for at, text in enumerate(texts)}
+    pairs = {later: earlier for later, earlier in origins.items() if earlier != later}
+    for earlier, later in sorted(_nested({at: frozenset(terms(texts[at])) for at in firsts.values()})):
+        if later not in pairs and _says_the_same(texts[earlier], texts[later]):
+            pairs[later] = earlier
+    return [(earlier, later) for later, earlier in sorted(pairs.items())]
 
 
-def _adds_little(first: str, second: str) -> bool:
-    """One word in place of another makes a different rule, however long the rest is."""
-    ours, theirs = frozenset(terms(first)), frozenset(terms(second))
-    within = ours <= theirs or theirs <= ours
-    return within and overlap(ours, theirs) >= _DUPLICATE and not compare(second, first).is_loss
+def _nested(sets: dict[int, frozenset[str]]) -> set[tuple[int, int]]:
+    """The pairs of which one has all the other's terms, and few more.
+
+    One word in place of another makes a different rule, however long the rest is.
+    """
+    holders = defaultdict[str, list[int]](list)
+    for at, held in sets.items():
+        for term in held:
+            holders[term].append(at)
+    pairs = set()
+    for at, held in sets.items():
+        rarest = min((holders[term] for term in sorted(held)), key=len, default=[])
+        start = max(0, bisect_left(rarest, at) - _NEIGHBOURS)
+        for other in rarest[start : start + 2 * _NEIGHBOURS]:
+            if other != at and held <= sets[other] and overlap(held, sets[other]) >= _DUPLICATE:
+                pairs.add((min(at, other), max(at, other)))
+    return pairs
+
+
+def _says_the_same(earlier: str, later: str) -> bool:
+    if signature(earlier) != signature(later) or compare(earlier, later).is_loss:
+        return False
+    return trace([Statement(later)], [Passage(earlier)], OFFLINE)[0].is_carried
 
 
 def label_of(item: Item | None) -> Label:

@@ -223,6 +223,8 @@ class _Log:
         doubts: list[Relation] = []
         related: list[int] = []
         for voice, search in self._searches.items():
+            if voice not in trusted and not claim.grants and doubts:
+                break  # One doubt settles it, and the tools' words are most of a log.
             hit = _closest(search, claim.substance)
             if not hit:
                 continue
@@ -263,9 +265,9 @@ def _closest(search: Search, text: str) -> Hit | None:
 
 
 def _contradicts(quote: str, claim: Claim) -> bool:
-    ours, theirs = frozenset(terms(claim.substance)), frozenset(terms(quote))
-    if is_question(quote):
+    if quote == claim.sentence or is_question(quote):
         return False
+    ours, theirs = frozenset(terms(claim.substance)), frozenset(terms(quote))
     # "Never deploy on Fridays" holds most of "you may deploy on Fridays", and is no support for it.
     if not is_negative(claim.sentence) and claim.grants:
         polarity = Polarity.of(quote)

@@ -26,6 +26,8 @@ ASIDE = re.compile(
     r"|,? (?:because|since|so that|otherwise) |, (?:so|as|just|let.s) | [—–-] | \("
 )
 """Where a sentence goes on to a reason or a remark."""
+_MAY_BE_RESPELLED = re.compile(r"[\d']|[^\x00-\x7f]").search
+_LONGEST_REMEMBERED = 500
 _MEASURE = re.compile(r"([\d.]{1,12})(ms|[kmgt]b)").fullmatch
 _VERSION = re.compile(r"v\d+(?:\.\d+)+").fullmatch
 _THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?").fullmatch
@@ -100,9 +102,21 @@ def _is_unspaced(word: str) -> bool:
 
 
 def words(text: str) -> list[str]:
-    found: list[str] = []
+    return _spelled(text).split()
+
+
+def _spelled(text: str) -> str:
+    """One comparison asks for the same sentence many times."""
+    return _spell(text) if len(text) > _LONGEST_REMEMBERED else _spell_once(text)
+
+
+def _spell(text: str) -> str:
     text = folded(text)
-    for word in (_any_word() if _FROM_THAI_ON(text) else _WORD).findall(text):
+    written = (_any_word() if _FROM_THAI_ON(text) else _WORD).findall(text)
+    if not _MAY_BE_RESPELLED(text) and _RESPELLED.keys().isdisjoint(written):
+        return " ".join(written)
+    found: list[str] = []
+    for word in written:
         if word in _RESPELLED:
             found += _RESPELLED[word]
         elif "'" in word:
@@ -117,12 +131,15 @@ def words(text: str) -> list[str]:
             found[-1] += word  # These scripts wrap anywhere.
         else:
             found.append(word)
-    return found
+    return " ".join(found)
+
+
+_spell_once = lru_cache(maxsize=1 << 15)(_spell)
 
 
 def plain(text: str) -> str:
     """Equal for two texts that differ only in case, punctuation, Markdown marks or wrapping."""
-    return " ".join(words(text)) or text.strip()
+    return _spelled(text) or text.strip()
 
 
 def terms(text: str) -> list[str]:
