@@ -181,9 +181,12 @@ class Auditor:
         in_handoff, in_log = range(len(handoff)), range(len(handoff), len(handoff) + len(self._said))
         owed, made = self._losses.owed_by(handoff), _claims_in(written, draft)
         statements = [statement_of(one, in_handoff) for one in owed]
-        statements += [_as_claim(passage, item, in_log) for passage, item in made]
+        # Words alone have nothing to add about a sentence that is copied from the log.
+        copied = set() if self._judge.is_model else {plain(one.entry.text) for one in owed}
+        asked = [(passage, item) for passage, item in made if plain(passage.text) not in copied]
+        statements += [_as_claim(passage, item, in_log) for passage, item in asked]
         traces = trace(statements, [*handoff, *self._said], self._judge)
-        sought, claimed = traces[: len(owed)], traces[len(owed) :]
+        sought, claimed = traces[: len(owed)], iter(traces[len(owed) :])
 
         findings = self._losses.findings(owed, sought, written)
         # A sentence that retells one of the log's is not invented, and its change is reported already.
@@ -192,7 +195,8 @@ class Auditor:
         ]
         retellings = {handoff[place] for found in retold for place in found.places}
         claims = 0
-        for (passage, item), found in zip(made, claimed, strict=True):
+        for passage, item in made:
+            found = Trace("unchecked") if plain(passage.text) in copied else next(claimed)
             if passage in retellings and found.fate in ("kept", "lost", "reversed", "unsure"):
                 found = Trace("unchecked")
             was_checked, finding = self._weigh(passage, item, found)

@@ -131,6 +131,14 @@ def test_a_damaged_line_fails_the_gate_until_it_is_acknowledged():
     assert run(*words, "--acknowledge", "all").code == 0
 
 
+@pytest.mark.parametrize(
+    ("name", "text"), [("h.json", '{"a": 1}'), ("h.csv", "a,b\n1,2\n"), ("h.yaml", "a: [")]
+)
+def test_the_advice_for_a_handoff_of_no_known_form_cures_it(name, text):
+    assert ".md file that starts with a heading" in run("audit", save(name, text), "--source", session()).err
+    assert run("audit", save("h.md", f"# Handoff\n\n{text}"), "--source", session()).code == 0
+
+
 def test_the_tick_says_what_was_checked_or_that_nothing_was():
     def verdict(text, *turns):
         handoff = save("h.md", f"## Goal\n\n{ASKED}\n\n## Notes\n\n{text}\n")

@@ -50,7 +50,11 @@ def command(
     config, root = settings(), project_root()
     judge, offline = judge_for(config), OfflineJudge(config.cues)
     if log:
-        draft = with_ids(load_input(handoff, store=store, config=config, judge=offline).draft)
+        try:
+            draft = with_ids(load_input(handoff, store=store, config=config, judge=offline).draft)
+        except HandoverError as error:  # Here --from is the log's, and would cure nothing.
+            cure = "save it as a .md file that starts with a heading"
+            raise HandoverError(str(error).replace("add --from text", cure)) from None
         auditor = Auditor(load_input(log, format_name, pick, config=config, judge=judge), judge, root)
         run = partial(auditor.audit, draft)
     else:
