@@ -1,10 +1,9 @@
 """A draft's statistics: giving it data, changing their settings, and finding room for their blocks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from handover_tui.record.canonical import Json, canonical
 from handover_tui.record.draft import Draft, DraftObservation, parse_draft
@@ -30,8 +29,7 @@ _VALIDITY = "while the data's source is unchanged"
 _MOST_NUMBERS_INLINE = 50_000
 
 
-@dataclass(frozen=True)
-class Fit:
+class Fit(NamedTuple):
     """What the statistics add to a plan."""
 
     blocks: tuple[Json, ...] = ()
@@ -73,8 +71,7 @@ def _transforms_of(steps: Sequence[Step]) -> list[Transform]:
     return [Transform(**step._asdict()) for step in steps]
 
 
-@dataclass(frozen=True)
-class RecordCosts:
+class RecordCosts(NamedTuple):
     """What statistics add to a record's size, as they will be serialized."""
 
     counter: SizeCounter
@@ -133,7 +130,7 @@ class BlockFitter:
         # A block that got new rows keeps its place.
         places = {block.block_id: place for place, block in enumerate(self._draft.blocks)}
         in_order = sorted(whole.blocks, key=lambda block: places.get(block["block_id"], len(places)))
-        return replace(whole, blocks=tuple(in_order))
+        return whole._replace(blocks=tuple(in_order))
 
 
 def with_data(draft: Draft, path: Path, target: str | None = None, family: str = "gaussian") -> Draft:

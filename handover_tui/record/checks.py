@@ -31,8 +31,7 @@ from handover_tui.system.errors import HandoverError
 from handover_tui.text.models import describe
 
 
-@dataclass(frozen=True)
-class Subject:
+class Subject(NamedTuple):
     """The record that the checks look at, both parsed and as it was found in its file."""
 
     record: Record

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import ceil
 from typing import NamedTuple
 
@@ -120,8 +120,7 @@ class Sizes(NamedTuple):
         return self.b_act + self.b_ext
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     """A snapshot: later edits do not reach it, so another thread may assemble it."""
 
     header: Draft

@@ -1,7 +1,7 @@
 """Sizes in a budget's unit."""
 
-from dataclasses import dataclass
 from math import ceil
+from typing import NamedTuple
 
 from handover_tui.record.tokenizers import ESTIMATE, Tokenizer, named_tokenizer
 from handover_tui.record.vocabulary import Unit
@@ -9,8 +9,7 @@ from handover_tui.record.vocabulary import Unit
 _PER_BYTE = {"bytes": 1, "bits": 8, "tokens": 0.25}
 
 
-@dataclass(frozen=True)
-class SizeCounter:
+class SizeCounter(NamedTuple):
     """Counts serialized text in a budget's unit."""
 
     unit: Unit

@@ -3,6 +3,7 @@
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic_core import PydanticSerializationError, to_json
 
@@ -27,8 +28,7 @@ _LOG_BYTES = 80
 """What logging a fresh start adds, beyond the link that it drops."""
 
 
-@dataclass(frozen=True)
-class Assembled:
+class Assembled(NamedTuple):
     """A plan as a whole record, with its true sizes and hashes. It may still fail the checks."""
 
     document: Json

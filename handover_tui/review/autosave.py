@@ -8,10 +8,9 @@ import json
 import os
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
@@ -25,8 +24,7 @@ from handover_tui.system.limits import MAX_LOG_BYTES
 VERSION = 2
 
 
-@dataclass(frozen=True)
-class Saved:
+class Saved(NamedTuple):
     draft: Draft
     time: str
     input_stamp: str

@@ -249,8 +249,7 @@ def _doubts(review: Review) -> Iterator[Finding]:
         message = f"{counted(len(keys), 'passage is', 'passages are')} unsure"
         yield Finding("unsure_passages", "amber", message, "next_problem", keys, advice)
     for key in flagged["summary_audit"]:
-        verdict, _, losses = review.items[key].text.partition("\n")
-        yield Finding("audit", "amber", verdict, "", (key,), "; ".join(losses.split("\n")), "summary audit")
+        yield from _summary_audit(review, key)
     for part in log.unread:
         yield Finding(
             "unread_input", "amber", part, advice="The record and the prompt say that it was not read."
@@ -261,6 +260,18 @@ def _doubts(review: Review) -> Iterator[Finding]:
         message = f"{counted(len(keys), 'inherited entry is', 'inherited entries are')} not in the note"
         advice = "The prompt still gives each of them. Delete retires one that no longer holds."
         yield Finding("changed", "amber", message, "remove", keys, advice, "not in the note")
+
+
+def _summary_audit(review: Review, key: int) -> Iterator[Finding]:
+    """The observation holds a verdict on the host's summary, and then one fault a line."""
+    verdict, *faults = review.items[key].text.split("\n")
+    advice = verdict if faults else ""
+    for line in [f"in the summary, {fault}" for fault in faults] or [verdict]:
+        problem, _, words = line.partition(": ")
+        # What the summary lost stands elsewhere in the log, and is not at fault there.
+        is_quoted = faults and words and not problem.endswith("missing")
+        passages = _passages_with(review, words.rstrip("…")) if is_quoted else ()
+        yield Finding("audit", "amber", line, "", (key,), advice, "summary audit", passages=passages)
 
 
 def _with_routine_folded(review: Review, findings: list[Finding]) -> list[Finding]:
@@ -433,6 +444,9 @@ def _continuity(review: Review) -> Iterator[Finding]:
     lacking = [(name, category) for name, given, category in needs if not given]
     if not lacking:
         yield Finding("continuity", "ok", "has the five parts that a successor needs", advice=advice)
+    if not review.read_only:  # A draft without a next step has a warning of its own.
+        lacking = [(name, category) for name, category in lacking if category != "next_action"]
+    if not lacking:
         return
     message, category = f"successor lacks {', '.join(name for name, _ in lacking)}", lacking[0][1]
     yield Finding(

@@ -229,7 +229,7 @@ class Handoff:
         """The one edit that takes a judge's verdicts in. Wherever a person has given one, that stays."""
         from handover_tui.review.replay import rebased
 
-        review, text, label = self.review, self.review.source_text, f"take in the verdicts of {judged.name}"
+        review, text, label = self.review, self.review.source_text, f"verdicts of {judged.name}"
         if judged.audit:
             self.checks.judged_audits[judged.name] = judged.audit
         if judged.source is None or text is None:

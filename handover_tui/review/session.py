@@ -3,7 +3,6 @@
 from bisect import bisect_left, insort
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from itertools import count
 from typing import Literal, NamedTuple
 
@@ -106,8 +105,7 @@ class Measures(NamedTuple):
     prompt_for_host: int
 
 
-@dataclass(frozen=True)
-class Edit:
+class Edit(NamedTuple):
     """Items to put (None removes one), and perhaps a new header."""
 
     label: str

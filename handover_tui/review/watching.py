@@ -120,7 +120,8 @@ class WorkTreeWatcher:
         """The work tree now, for `update`. Safe to call from another thread."""
         from handover_tui.project.work_tree import snapshot
 
-        return snapshot(draft, self._root)
+        # The folder that a support case is opened in has nothing to do with its customer.
+        return None if draft.review.support else snapshot(draft, self._root)
 
     def update(self, state: "Snapshot | None") -> None:
         """Bring the observation up to date, unless the reviewer removed it or made it something else."""

@@ -17,6 +17,18 @@ from handover_tui.widgets.spans import Span, width_of, wrapped
 _MOST_CHARACTERS = 4000
 _MOST_SOURCE_LINES = 24
 _MOST_QUOTED = 400
+_MARKS: dict[str, Span] = {
+    "unsure_passages": ("?", "amber"),
+    "unconfirmed": ("~", "muted"),
+    "changed": ("=", "amber"),
+    "unread": ("!", "amber"),
+    "routine": ("·", "muted"),
+}
+
+
+def finding_mark(finding: Finding) -> Span:
+    """`!` is kept for the warnings that the header counts."""
+    return _MARKS.get(finding.problem, (finding.mark, finding.severity))
 
 
 def _field(name: str, body: Sequence[Span]) -> Paragraph:
@@ -107,12 +119,8 @@ class Detail(TextPane):
             self._show_unsure(finding)
             return
         verdict = {"red": "blocks sign-off", "amber": "worth a look", "ok": "fine"}[finding.severity]
-        lines = [
-            Paragraph(
-                [(self._text(finding.message), finding.severity)],
-                [(f"{finding.mark} ", finding.severity)],
-            )
-        ]
+        mark, tone = finding_mark(finding)
+        lines = [Paragraph([(self._text(finding.message), finding.severity)], [(f"{mark} ", tone)])]
         key = next((key for key in finding.keys if key in self.review.items), None)
         ours: list[Span] = [] if key is None else [(self._text(self.review.items[key].text), "")]
         if quote := finding.quote:

@@ -40,7 +40,9 @@ def note_paragraphs(note: "Note", masked: Callable[[str], str]) -> list[Paragrap
     lines = [Paragraph([(note.problem, "red")], [("✗ ", "red")])] if note.problem else []
     for heading, line in _headed(note):
         gutter = f"{heading}:" if heading else ""
-        lines.append(Paragraph([(masked(line.text), _tone(line))], [(f"{gutter:<{_HEADING_WIDTH}}", "key")]))
+        lines.append(
+            Paragraph([(masked(line.text), _tone(line))], [(f"{gutter:<{_HEADING_WIDTH - 1}} ", "key")])
+        )
     return lines if note.reviewed else [*lines, Paragraph([(UNREVIEWED, "amber")])]
 
 
@@ -96,4 +98,4 @@ class NotePane(RowList):
         heading, line = self._rows[index]
         key: Span = (f"{self._key_for(heading):<2}", "muted")
         text: Span = (self.review.masked(line.text), _tone(line))
-        return Row([key, (f"{heading:<{_HEADING_WIDTH - 1}}", "key"), text], (), _HEADING_WIDTH + 1)
+        return Row([key, (f"{heading:<{_HEADING_WIDTH - 2}} ", "key"), text], (), _HEADING_WIDTH + 1)

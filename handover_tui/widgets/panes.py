@@ -39,6 +39,7 @@ LABELS = {
     "open_issue_reference": ("evidence", "accent"),
     "tool_result": ("result", "muted"),
     "bot_summary": ("summary", "muted"),
+    "summary_audit": ("audit", "muted"),
 }
 _STATE_MARKS: dict[str, Span] = {
     "suggested": ("~", "muted"),

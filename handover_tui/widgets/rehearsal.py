@@ -46,7 +46,8 @@ class RehearsalPane(RowList):
             self._points.append(_Point(label, missed.rule, facts, *self._origin(missed.rule, document)))
         for point in rehearsal.points:
             label = ("? asks", "amber") if point.topic == "ask" else (f"* {point.topic}", "accent")
-            cited = (f"prompt line {point.line}", point.cited) if point.line else ("cites", "no line")
+            place = f"prompt line {point.line}" if point.line else "cites"
+            cited = (place, point.cited.strip() or "no words of the prompt")
             facts = [("it said", point.text), cited]
             self._points.append(_Point(label, point.text, facts, *self._origin(point.cited, document)))
         self.cursor = 0

@@ -60,13 +60,18 @@ def test_an_amber_finding_warns_and_lets_the_sign_off_through(message, entries):
 def test_the_checks_say_what_a_successor_lacks_until_it_is_given():
     handoff = handoff_of(entry("o1", "Is the disk full?", kind="open_issue"))
     review = handoff.review
-    assert "successor lacks authority, evidence, current state, completion criteria, next step" in messages(
-        handoff, "amber"
-    )
+    gaps = {"successor lacks authority, evidence, current state, completion criteria", "no next action"}
+    assert gaps <= set(messages(handoff, "amber"))
     for category in ("decision", "artefact", "status", "next_action"):
         review.apply(edits.add(review, category, Wording(f"A {category}")))
     review.apply(edits.set_task(review, edits.task_values(review) | {"scoring_rule": "Counts match"}))
     assert "has the five parts that a successor needs" in messages(handoff, "ok")
+
+
+def test_each_fault_of_a_hosts_summary_has_a_row():
+    audit = {"role": "summary_audit", "content": "It has faults.\nmissing: Never push.\nunsupported: Ran it."}
+    rows = {"in the summary, missing: Never push.", "in the summary, unsupported: Ran it."}
+    assert rows <= set(messages(handoff_of(KEEP, observations=[audit]), "amber"))
 
 
 def test_a_waived_secret_is_kept_and_the_record_says_why_without_repeating_it():

@@ -262,6 +262,12 @@ def test_feedback_numbers_comments_edits_and_findings_and_holds_no_secret():
         ("- [x] KILN-12", "Close KILN-12.", True),
         ("- Finished the cooling curve in `curve.py`.", "Write the cooling curve in `curve.py`.", True),
         ("- Finished the cooling curve in `curve.py`.", "Rename the probes in `curve.py`.", False),
+        ("- ~~Outside review of #55~~", "PR #55 — adds `--quiet` to the scanner.", False),
+        ("- [x] Opened PR #40, with CI green, for review", "Request review for PR #40 (CI green).", False),
+        ("- Merged PR #40, with CI green", "Request review for PR #40 (CI green).", True),
+        ("- Fixed the format of `gas/probes.json`.", "Fix the format of `wood/probes.json`.", False),
+        ("- Gas: fixed the format of `probes.json`.", "Fix the format of `wood/data/probes.json`.", False),
+        ("- Fixed the format of `data/probes.json`.", "Fix the format of `wood/data/probes.json`.", True),
         ("- test_retry_order is not fixed.", "Fix test_retry_order.", False),
         ("- Once test_retry_order passes, we ship.", "Fix test_retry_order.", False),
     ],
@@ -269,6 +275,13 @@ def test_feedback_numbers_comments_edits_and_findings_and_holds_no_secret():
 def test_a_step_that_the_note_reports_done_is_stale(report, step, is_stale):
     handoff = note_handoff(f"## Goal\nShip.\n\n## Notes\n{report}\n\n## Next steps\n- {step}\n")
     assert any("may be done" in message for message in messages(handoff, "amber")) == is_stale
+
+
+def test_a_support_case_says_nothing_of_the_work_tree_that_it_is_opened_in():
+    git("init", "-q")
+    chat = save("chat.txt", "Customer: My kiln arrived broken.\nAgent: Sorry!\nCustomer: I want a refund.\n")
+    for handoff, has_tree in ((handoff_for(chat), False), (note_handoff(), True)):
+        assert bool(handoff.work_tree.look(handoff.review.draft)) == has_tree
 
 
 def test_a_note_is_stale_once_work_is_committed_after_the_commit_or_branch_that_it_names():

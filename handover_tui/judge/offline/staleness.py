@@ -60,19 +60,47 @@ class DoneReports:
             clause = next((each for each in clauses(step) if match[0] in each), step)
             if _DONE.search(clause) and not _NOT_YET.search(clause):
                 continue  # The step knows it, and builds on it.
-            kind, wanted = match.lastgroup or "", _words_beside(match[0], clause)
-            if kind == "file" and not _words_beside(match[0], clause.partition(match[0])[0] + match[0]):
+            name, kind = match[0], match.lastgroup or ""
+            if kind == "file" and not _words_beside(name, clause.partition(name)[0] + name):
                 continue  # A line that opens with a file describes it, and asks nothing.
-            for position in self._by_name.get(match[0], ()):
+            # A clause that only names the thing leaves it to the rest of the step to say what is wanted.
+            asked = clause if len(_words_beside(name, clause)) > 1 else step
+            for position in self._by_name.get(name, ()):
                 report = self._passages[position]
-                shared = wanted & _words_beside(match[0], report.text)
-                # A file under "Done" was worked on, which is not to say that this step was.
-                least = 2 if kind == "file" and not _DONE.search(report.text) else 1
-                is_bare = kind == "test" or (kind == "ticket" and len(wanted) <= 1)
-                is_same_work = is_bare or len(shared) >= max(least, _SHARED[kind] * len(wanted))
-                if report.block not in blocks and is_same_work:
-                    return Report(position, match[0])
+                if report.block not in blocks and _is_same_work(kind, name, asked, report.text):
+                    return Report(position, name)
         return None
+
+
+def _is_same_work(kind: str, name: str, step: str, report: str) -> bool:
+    wanted = _words_beside(name, step)
+    if kind == "test" or (kind == "ticket" and len(wanted) <= 1):
+        return True
+    shared = wanted & _words_beside(name, report)
+    if len(shared) < max(1, _SHARED[kind] * len(wanted)):
+        return False
+    # What only stands under "Done" was worked on, which is not to say that this step was.
+    if kind == "ticket":
+        return _says_done(name, report) or _words_beside(name, step.split()[0]) <= shared
+    return _is_same_file(name, step, report) and (len(shared) > 1 or _says_done(name, report))
+
+
+def _says_done(name: str, text: str) -> bool:
+    at = text.find(name)
+    return bool(_DONE.search(text, max(0, at - _REACH), at + len(name) + _REACH))
+
+
+def _is_same_file(name: str, step: str, report: str) -> bool:
+    """Whether the folders agree. A report's label, as in "Billing: …", stands for its folder."""
+    ours, theirs = (re.findall(r"[\w.-]+", _path_before(name, text)) for text in (step, report))
+    if ours and theirs:
+        return all(mine == other for mine, other in zip(ours[::-1], theirs[::-1], strict=False))
+    label = report.partition(name)[0].rpartition(": ")[0]
+    return not (ours and label) or bool(_DONE.search(label)) or ours[0].lower() in label.lower()
+
+
+def _path_before(name: str, text: str) -> str:
+    return re.split(r"[^\w./-]", text.partition(name)[0])[-1]
 
 
 def _words_beside(name: str, text: str) -> set[str]:
@@ -90,8 +118,7 @@ def _reports_done(passage: Passage, name: str) -> bool:
     )
     if NEGATION.search(clause):
         return False
-    at = clause.find(name)
-    if _DONE.search(clause, max(0, at - _REACH), at + len(name) + _REACH) or _DONE_FIRST.match(passage.text):
+    if _says_done(name, clause) or _DONE_FIRST.match(passage.text):
         return True
     return any(
         topic_of_heading(title) == "done" for title in (*passage.headings[-1:], passage.lead_in) if title

@@ -35,8 +35,9 @@ def judge(screen: ReviewView) -> None:
         return handoff.ask_judge(judge_for(config, progress, cancelled), progress)
 
     def take(verdicts: Judged) -> None:
-        screen.review.apply(edit := handoff.take_verdicts(verdicts))
-        screen.say(f"{edit.label}: * marks the model's; {screen.key_for('undo')} undoes it", "ok")
+        screen.review.apply(handoff.take_verdicts(verdicts))
+        undo = screen.key_for("undo")
+        screen.say(f"{verdicts.name} has read it: * marks its verdicts, and {undo} takes them back", "ok")
 
     notice = size_notice(screen.source.document.passages) if screen.source else ""
     _choose(screen, notice, partial(_run, screen, "reading", work, take, "The offline verdicts stay."))

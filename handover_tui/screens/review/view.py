@@ -18,7 +18,7 @@ from handover_tui.screens.review.monitor import Monitor
 from handover_tui.system.errors import HandoverError
 from handover_tui.text.display import counted, one_line
 from handover_tui.widgets.bars import TitleBar
-from handover_tui.widgets.detail import Detail
+from handover_tui.widgets.detail import Detail, finding_mark
 from handover_tui.widgets.lines import Row, RowList
 from handover_tui.widgets.meters import Meters
 from handover_tui.widgets.note import NotePane
@@ -66,6 +66,8 @@ class ReviewView(ActionScreen["Exported"]):
         ("+", "accent", "New or changed since the last hop"),
         ("◆", "secondary", "A blocking entry: the next reader must not go against it"),
         ("✗", "alarm", "Blocks sign-off"),
+        ("!", "amber", "A warning: worth a look, but you can sign"),
+        ("·", "muted", "Gaps that most handoffs have"),
         ("↗", "accent", "In the external store"),
     )
     AUTO_FOCUS = ""
@@ -228,9 +230,9 @@ class ReviewView(ActionScreen["Exported"]):
         finding = self.findings[index]
         key = [(self.key_for(finding.mend), "key")] if finding.mend else []
         message = one_line(self.review.masked(finding.message[:2000]), 200)
-        tone = {"red": "red", "amber": "", "ok": "muted"}[finding.severity]
-        mark = "?" if finding.problem == "unsure_passages" else finding.mark
-        return Row([(f"{mark} ", finding.severity), (message, tone)], key)
+        mark, mark_tone = finding_mark(finding)
+        tone = {"red": "red", "amber": ""}.get(mark_tone, "muted")
+        return Row([(f"{mark} ", mark_tone), (message, tone)], key)
 
     def _draw_cursor(self) -> None:
         """All that depends on where the cursor is."""
@@ -317,8 +319,10 @@ class ReviewView(ActionScreen["Exported"]):
         unsure, unseen = self.unsure, self.unseen
         if red:
             yield f"✗ {red} blocking", "alarm"
+        elif not self.monitor.has_checked:
+            yield "checking…", "muted"
         elif not unsure and not unseen:
-            yield ("✓ ready to sign", "ok") if self.monitor.has_checked else ("checking…", "muted")
+            yield "✓ ready to sign", "ok"
         if unsure:
             yield f"? {unsure:,} unsure", "amber"
         if warnings := sum(map(is_warning, self.findings)):
@@ -579,5 +583,5 @@ class ReviewView(ActionScreen["Exported"]):
 
 
 def is_warning(finding: Finding) -> bool:
-    """Whether it is amber for a reason of its own: no tally, no doubt, and not true of nearly every note."""
-    return finding.severity == "amber" and finding.problem not in (*TALLIES, "unsure", "routine")
+    """Whether the header counts it: it is no tally, no doubt, and not true of nearly every note."""
+    return finding_mark(finding)[0] == "!"
