@@ -49,6 +49,8 @@ class Chain:
     judge: Judge
     checked: int
     """How often a rule, decision or record's entry was looked for in the next hop."""
+    judged: Collection[int]
+    """The hops that answer for their losses: all of them, or those that a branch changed."""
     findings: list[Finding] = field(init=False)
     """Of every kind, the worst first, with the answers that are remembered and without secrets."""
 
@@ -166,7 +168,7 @@ def _build(hops: list[Hop], judged: Collection[int], name: str, root: Path, judg
             del held[base]
     findings = [finding for finding in findings if finding.hop in judged]
     named = next((hop.record.task.task_id for hop in hops if hop.record), name)
-    return Chain(named, root, hops, list(threads), findings, per_hop[1:], judge, checked)
+    return Chain(named, root, hops, list(threads), findings, per_hop[1:], judge, checked, judged)
 
 
 def _follow(

@@ -22,7 +22,7 @@ from handover_tui.text.sentences import sentences
 
 OFFLINE = OfflineJudge()
 _DUPLICATE = 0.8
-_NEIGHBOURS = 32
+_NEIGHBOURS = 12
 _LONG = 1_000
 _LABELS: dict[str, Label] = {label: label for label in (*get_args(Kind), *get_args(Role))}
 

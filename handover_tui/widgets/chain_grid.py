@@ -28,6 +28,7 @@ STEP_MARKS: dict[Step, Span] = {
     "unsure": ("?", "amber"),
     "closed": ("○", "muted"),
 }
+_MOST_OBVIOUS_FIRST = "kept added dropped unsure warning revised closed reworded weakened reversed".split()
 _BADGE = "badge "
 
 
@@ -76,7 +77,7 @@ class Grid(RowList):
         if not self.problems_only:
             others = (one for one in self._chain.threads if one not in by_owner and self._is_wanted(one))
             self.rows += sorted((GridRow([thread], []) for thread in others), key=self._is_over)
-        self.empty = "No problems: every rule reached the last hop." if self._chain.threads else "No entries."
+        self.empty = "No problem was found." if self._chain.threads else "No entries."
         if self.search:
             self.empty = "Nothing has these words. Esc shows everything."
         self.set_count(len(self.rows))
@@ -111,21 +112,11 @@ class Grid(RowList):
 
     def _legend(self, taken: int) -> list[Span]:
         """The marks that need it most, as far as there is room."""
-        steps = list(STEP_MARKS)
-        for obvious in (
-            "kept",
-            "added",
-            "dropped",
-            "unsure",
-            "revised",
-            "closed",
-            "reworded",
-            "weakened",
-            "reversed",
-        ):
-            if sum(len(step) + 4 for step in steps) + taken + 4 > self.size.width:
-                steps.remove(obvious)
-        return [span for step in steps for span in (STEP_MARKS[step], (f" {step}  ", "muted"))]
+        marks: dict[str, Span] = dict([*STEP_MARKS.items(), ("warning", ("!", "amber"))])
+        for obvious in _MOST_OBVIOUS_FIRST:
+            if sum(len(name) + 4 for name in marks) + taken + 4 > self.size.width:
+                del marks[obvious]
+        return [span for name, mark in marks.items() for span in (mark, (f" {name}  ", "muted"))]
 
     def on_resize(self) -> None:
         self.show_hop(self.hop)

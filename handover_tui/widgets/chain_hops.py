@@ -123,7 +123,7 @@ class HopLine(Lines, can_focus=False):
         if not open_ones:
             entries = counted(len(self._chain.hops[place].entries), "entry", "entries")
             # The first note has nothing before it to be checked against.
-            is_checked = place > 0 or self._chain.hops[place].record
+            is_checked = place in self._chain.judged and (place > 0 or self._chain.hops[place].record)
             return [("✓ ", "ok"), (entries, "")] if is_checked else [(entries, "")]
         worst = open_ones[0]
         alike = sum(

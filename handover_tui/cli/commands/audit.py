@@ -54,7 +54,8 @@ def command(
             draft = with_ids(load_input(handoff, store=store, config=config, judge=offline).draft)
         except HandoverError as error:  # Here --from is the log's, and would cure nothing.
             cure = "save it as a .md file that starts with a heading"
-            raise HandoverError(str(error).replace("add --from text", cure)) from None
+            error.args = (str(error).replace("add --from text", cure),)
+            raise
         auditor = Auditor(load_input(log, format_name, pick, config=config, judge=judge), judge, root)
         run = partial(auditor.audit, draft)
     else:
