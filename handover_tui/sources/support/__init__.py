@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from handover_tui.judge.offline.negation import NEGATION
-from handover_tui.judge.offline.shortening import GAP, by_clauses, count_words, opening, qualified, untagged
+from handover_tui.judge.offline.negation import NEGATION as NEGATION
+from handover_tui.judge.offline.shortening import GAP as GAP
+from handover_tui.judge.offline.shortening import by_clauses, count_words, opening, qualified, untagged
 from handover_tui.judge.offline.support import can_read
 from handover_tui.judge.offline.support.calls import is_transfer
-from handover_tui.judge.offline.support.chat import after_pleasantry
+from handover_tui.judge.offline.support.chat import after_pleasantry as after_pleasantry
 from handover_tui.judge.offline.terms import overlap, terms
 from handover_tui.judge.protocol import Label, Verdict
 from handover_tui.outputs.note_items import ASSURANCE_PREFIX, NO_GOAL, NOW, Heading, item_for, quoted
@@ -35,6 +36,7 @@ from handover_tui.sources.support.conversation import (
     without_secrets,
 )
 from handover_tui.sources.support.ids import customer_name, key_ids
+from handover_tui.sources.support.quotes import Quote, closed, in_turn_order, quote_at, speaker_of
 from handover_tui.sources.support.transfer import (
     attempted,
     confirms,
@@ -93,21 +95,12 @@ def _placed(verdict: Verdict, positions: list[int]) -> Verdict:
     )
 
 
-def _speaker_of(passage: Passage) -> str:
-    """Who said it, as the note names them."""
-    if passage.form == "field":
-        return "bot"
-    if passage.speaker == "agent":
-        return "private note" if passage.tool and passage.form != "call" else "agent"
-    return "customer" if passage.speaker == "human" else "system"
-
-
 def item_under(
     heading: Heading, positions: Sequence[int], passages: Sequence[Passage], taken: Iterable[str | None] = ()
 ) -> Item:
     """The item that quotes these passages under a heading, for a reviewer who put them there."""
     first = passages[positions[0]]
-    text, who = " ".join(clipped(passages[at].text, 2000) for at in positions), _speaker_of(first)
+    text, who = " ".join(clipped(passages[at].text, 2000) for at in positions), speaker_of(first)
     if (heading, who) in ((Heading.PROMISED, "agent"), (Heading.SUMMARY, "bot"), (Heading.GOAL, "customer")):
         item = item_for(heading, text, first.ref, taken=taken)
     elif heading == Heading.TRIED:
@@ -117,50 +110,12 @@ def item_under(
     return item.but(passages=list(positions), by="person")
 
 
-class _Quote(NamedTuple):
-    at: int
-    passage: Passage
-    verdict: Verdict
-    text: str
-    """Its words, after those of the same speaker that it needs to be understood."""
-    answers: str = ""
-    """What the other side had said, if it means nothing without that."""
-
-    def parts(self) -> tuple[str, str]:
-        """The words and their speaker; or the words that it answers, and the speaker with the answer."""
-        who = _speaker_of(self.passage)
-        return (self.answers, f"{who}: {quoted(self.text)}") if self.answers else (self.text, who)
-
-    def attributed(self, aside: str = "") -> str:
-        words, who = self.parts()
-        return quoted(words, who + aside)
-
-
 class _Claim(NamedTuple):
     """Words of the bot's that a tool result does not bear out."""
 
     at: int
     lead: str
     text: str
-
-
-def _closed(text: str) -> str:
-    """With a full stop, where a message or a list item had none, so that it does not run into the next."""
-    return f"{text}." if text[-1:].isalnum() or text.endswith(")") else text
-
-
-def _after_greeting(text: str) -> int:
-    """Only one that is set off by a comma: in another language, "Um" is a word."""
-    start = after_pleasantry(text)
-    return start if "," in text[:start] else 0
-
-
-def _in_turn_order(ranked: list[_Quote]) -> list[_Quote]:
-    """The same ranks by turn, but the sentences of one turn in the order in which they were said."""
-    by_turn: dict[int, list[_Quote]] = {}
-    for quote in sorted(ranked, key=lambda quote: -quote.at):
-        by_turn.setdefault(quote.passage.block, []).append(quote)
-    return [by_turn[quote.passage.block].pop() for quote in ranked]
 
 
 class _Builder:
@@ -230,7 +185,7 @@ class _Builder:
                 results.append(calls.Result(turn, at, changes, outcome, passage.tool in by_customer, by_word))
         return results
 
-    def _quotes(self, *labels: Label) -> list[_Quote]:
+    def _quotes(self, *labels: Label) -> list[Quote]:
         """The spoken passages with these labels, the most certain first, and of equals the latest."""
         found = [at for label in labels for at in self.labelled.get(label, []) if self._is_spoken(at)]
         found.sort(key=lambda at: (-self.verdicts[at].confidence, -at))
@@ -248,27 +203,12 @@ class _Builder:
             )
         return passage.form != "call" and not (passage.form == "result" and passage.tool)
 
-    def _quote(self, at: int) -> _Quote:
-        passage, verdict = self.passages[at], self.verdicts[at]
-        start, end = verdict.span or (
-            0 if verdict.context else _after_greeting(passage.text),
-            len(passage.text),
-        )
-        # No judge's cut may drop a negation or a condition.
-        head = passage.text[:start]
-        if NEGATION.search(head) or (verdict.span and verdict.by != "offline" and qualified(head)):
-            start = 0
-        if NEGATION.search(passage.text[end:]):
-            end = len(passage.text)
-        text = passage.text[start:end] + (GAP if passage.text[end:].strip(" .!") else "")
-        for part in self.parts.get(at, []):
-            text = f"{_closed(text)} {self.passages[part].text}"
+    def _quote(self, at: int) -> Quote:
+        verdict = self.verdicts[at]
         context = [
             self.passages[each] for each in sorted(verdict.context) if each < at and self._is_spoken(each)
         ]
-        own = " ".join([*(each.text for each in context if each.speaker == passage.speaker), text])
-        asked = " ".join(each.text for each in context if each.speaker != passage.speaker)
-        return _Quote(at, passage, verdict, own, asked)
+        return quote_at(at, self.passages, verdict, self.parts.get(at, []), context)
 
     def _add(
         self, heading: Heading, text: str, at: int, why: str = "", reason: str = "", **fields: object
@@ -316,9 +256,9 @@ class _Builder:
         """The opening problem with the current request; the request alone; and where they are from."""
         first = [quote for quote in self._quotes("goal") if quote.passage.speaker == "human"][:4]
         texts = [quote.text for quote in sorted(first, key=lambda quote: quote.at)]
-        problem = " ".join([*map(_closed, texts[:-1]), *texts[-1:]])
+        problem = " ".join([*map(closed, texts[:-1]), *texts[-1:]])
         if now := self._requests()[:1]:
-            goal = _closed(problem) + NOW + now[0].text if problem else now[0].text
+            goal = closed(problem) + NOW + now[0].text if problem else now[0].text
             return goal, now[0].text, f"the customer's words, at {(first or now)[0].passage.ref}"
         if problem:
             return problem, problem, f"the customer's words, at {first[0].passage.ref}"
@@ -326,7 +266,7 @@ class _Builder:
         goal = clipped(reading.title, 200) or NO_GOAL
         return goal, "", "no request was found"
 
-    def _requests(self) -> list[_Quote]:
+    def _requests(self) -> list[Quote]:
         return [
             quote
             for quote in self._quotes("request")
@@ -352,7 +292,7 @@ class _Builder:
                 continue
             told: dict[str, list[str]] = {}
             for claim in claims:
-                told.setdefault(claim.lead, []).append(_closed(claim.text))
+                told.setdefault(claim.lead, []).append(closed(claim.text))
             said = " and ".join(f"{lead} {quoted(' '.join(texts[:2]))}" for lead, texts in told.items())
             if result.outcome == "unknown":
                 text = calls.unknown_outcome(result)
@@ -402,7 +342,7 @@ class _Builder:
     def _status(self) -> None:
         for fact in calls.done(self.results, self._heard())[:_MOST_OF_A_KIND]:
             self._add(Heading.STATUS, fact.text, fact.at)
-        for quote in _in_turn_order(self._quotes("status")):
+        for quote in in_turn_order(self._quotes("status")):
             if result := self._belied_by(quote.at, quote.text):
                 self._flag("the customer was told", quote.text, result, quote.at)
             elif not quote.verdict.holds:
@@ -419,7 +359,7 @@ class _Builder:
     def _promises(self) -> None:
         start = len(self.items)
         for quote in sorted(self._quotes("promise"), key=lambda quote: not quote.verdict.blocking):
-            if _speaker_of(quote.passage) != "agent":  # The customer heard no such promise.
+            if speaker_of(quote.passage) != "agent":  # The customer heard no such promise.
                 self._add(Heading.SAID, quote.attributed(), quote.at)
             elif result := self._belied_by(quote.at, quote.text):
                 self._flag("the customer was told", quote.text, result, quote.at)
@@ -436,12 +376,12 @@ class _Builder:
             ),
         )
 
-    def _doubt(self, quote: _Quote) -> None:
+    def _doubt(self, quote: Quote) -> None:
         """What the agent said, with what followed it. The reader can tell whether it still holds."""
         text, later = f"May no longer hold: {quote.attributed()}", quote.verdict.contradicts
         if later is not None and later > quote.at:
             if self._is_spoken(later):
-                text += f", then {quoted(self.passages[later].text, _speaker_of(self.passages[later]))}"
+                text += f", then {quoted(self.passages[later].text, speaker_of(self.passages[later]))}"
             for result in (each for each in self.all_results if each.at == later):
                 done = calls.done([result], "")
                 text += (
@@ -581,7 +521,7 @@ class _Builder:
                 self._add(Heading.DECISIONS, quote.attributed(), quote.at, kind=quote.verdict.label)
             else:
                 self._add(Heading.SAID, quote.attributed(), quote.at)
-        for quote in _in_turn_order(self._quotes("artefact")):
+        for quote in in_turn_order(self._quotes("artefact")):
             if quote.verdict.holds and not (
                 quote.passage.form == "field" and self._belied_by(quote.at, quote.text)
             ):

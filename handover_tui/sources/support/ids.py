@@ -11,6 +11,10 @@ from handover_tui.sources.support.calls import PERSON_KEY, SIDE_KEY, Result, id_
 from handover_tui.sources.turns import Turn
 
 _PHONE = re.compile(r"(?<![\w-])(?:\+\d{1,3} ?)?\(?\d{3}\)?[ -]\d{3}-\d{4}(?![\w-])")
+_SPACED = re.compile(
+    r"(?<![\w$£€.,:/-])(?<!\d )\+?(?=(?:\d ?){8})\d{2,5}(?: \d{3,6}){1,3}(?![\w:/-]| \d|[.,]\d)"
+)
+"""A long number that is written in groups, as a phone's or an account's is."""
 _NAMES = (
     "order|account|user ?name|user|customer|member|booking|reservation|invoice|policy|claim|workspace"
     "|parcel|prescription|subscription|rental|room|serial|PO"
@@ -108,8 +112,9 @@ def _spoken_ids(messages: list[Turn], known: set[str]) -> list[Id]:
     asked_for: list[str] = []
     for turn in messages:
         text = turn.text[:4000]
-        plain = id_tokens(text) + _PHONE.findall(text)
-        for token in [*plain, *_ANNOUNCED.findall(text)][:40]:
+        rest = _SPACED.sub("-", text)
+        plain = id_tokens(rest) + _PHONE.findall(rest) + _SPACED.findall(text)
+        for token in [*plain, *_ANNOUNCED.findall(rest)][:40]:
             at = text.find(token)
             alone = token == text.strip(" .") and (token in plain or not token.isdigit())
             names = _NAME_BEFORE.findall(text[max(0, at - 32) : at]) or asked_for * alone

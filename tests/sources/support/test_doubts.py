@@ -34,6 +34,7 @@ def test_a_promise_that_is_not_the_last_word_is_shown_with_what_followed(followe
     [
         "C: That is so slow, I'm furious.\nA: I'm sorry about that. Transferring you now.",
         "C: Can I have a discount too?\nA: I can't give discounts.",
+        "C: Ok. Please don't charge me until then.",
         "C: Are you sure?\nA: Yes, the replacement is due on Friday.",
     ],
 )
@@ -66,6 +67,8 @@ def test_an_answer_that_only_looks_like_success_is_quoted_once_with_what_the_bot
         ('issue_refund {"amount": 64} => {"ok": true, "amount": 6400}', "Issued refund (amount 64)"),
         ('issue_refund {"amount": 64} => {"ok": true, "amount": 64.0}', "Issued refund (amount 64)"),
         ('reserve_seats {"adults": 2} => {"ok": true, "seats_held": 1}', "Reserved seats (seats held 1)"),
+        ('delete_data {} => {"job_id": "job_7712a"}', "Delete data job_7712a (started as a job)"),
+        ('issue_refund {"amount": 9.5} => {"ok": true}\nA: That was $9.50.', "Issued refund ($9.50)"),
         ('send_label {} => {"to": "ann"}', "Sent label (the agent said)"),
     ],
 )
@@ -92,3 +95,12 @@ def test_cuts_for_room_lose_no_fact():
     )
     for whole in ("The kiln is cracked. Please call Ann.", "Please assist."):
         assert without_handover_talk(whole) == whole
+
+
+def test_a_number_in_groups_stays_whole():
+    assert under("A: What is your number?\nC: it's 07700 900412")["State"].endswith("| 07700 900412")
+
+
+def test_a_promise_says_what_it_is_about():
+    rows = under("A: We lend heaters.\nC: Yes please.\nA: They will be dropped off tomorrow.")
+    assert rows["Promised"] == "We lend heaters. They will be dropped off tomorrow."

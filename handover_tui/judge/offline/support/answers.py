@@ -158,7 +158,7 @@ def _mark_promises(chat: Chat, promises: dict[Said, bool]) -> None:
     firm = sorted((said for said in kept if promises[said]), key=_rank)
     chat.mark(
         "promise",
-        [_with_question(chat, said) for said in firm],
+        [_with_context(chat, said) for said in firm],
         "the customer was told a sum or a time",
         blocking=True,
     )
@@ -167,10 +167,18 @@ def _mark_promises(chat: Chat, promises: dict[Said, bool]) -> None:
     )
 
 
-def _with_question(chat: Chat, said: Said) -> Said:
-    """A bare "two days" means nothing without what the customer asked."""
+def _with_context(chat: Chat, said: Said) -> Said:
+    """A bare "two days" means nothing without what the customer asked, nor "They" without its noun."""
     if _is_bare_time(said) and len(chat.turn_of(said)) == 1:
         return said.after(next(reversed(chat.prompt(said)), None))
+    if said.text.partition(" ")[0] in ("It", "They") and chat.turn_of(said)[0] == said:
+        earlier = [each for each in chat.agent[-MOST_WEIGHED:] if each.at < said.at and each.terms][-1:]
+        if (
+            earlier
+            and earlier[0].length < 16
+            and not (earlier[0].is_question or chat.just_before(said, chat.done))
+        ):
+            return said.after(earlier[0])
     return leading(said)
 
 

@@ -115,7 +115,8 @@ def unfinished_in(answer: str, tool: str) -> str:
         is_state = len(state) < 60 and (not key or cues.STATE_KEY(key)) and not cues.SUCCESS(state)
         if is_state and not edits and (cues.UNFINISHED(state) or cues.PENDING(state)):
             return state
-    return ""
+    is_job = any(cues.JOB_KEY(key) for key, _ in values_of(answer))
+    return "started as a job" if is_job and not _says_done(answer, tool) else ""
 
 
 def strange_state(answer: str, call: str, tool: str) -> str:

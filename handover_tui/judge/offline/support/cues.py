@@ -69,6 +69,7 @@ NOT_FOR_REAL = Phrases(
     r"dry run, preview, simulat\w+, draft, pending, partial(ly)?, (requires?|needs?) \w+, \w+ required"
 )
 REPORTS_COUNT = Phrases(r"^(sent|updated|modified|matched|affected|changed|deleted)$")
+JOB_KEY = Phrases(r"^(job|task|batch)( id)?$")
 PENDING = Phrases(r"^pending$")
 FINDING = Phrases(r"^(is )?(available|eligible|found|valid|in stock)\W*$")
 VERDICT_KEY = Phrases(
@@ -156,7 +157,7 @@ WITHDRAWS = Phrases(
     r"never ?mind, forget (it|that|about), changed my mind, on second thoughts?, scratch that, (don't|do not) (cancel|close|delete|refund|send|ship|book|bother), no longer (need|want) (you|to|the refund)"
 )
 HALTS = Phrases(
-    r"^(no|nope|nah)(?=\W*$|[,.!]), ^(no )?(wait|stop|hang on|hold on)(?=\W*$|[,.!]), ^(please )?don't(?! worry| forget), instead"
+    r"^(no|nope|nah)(?=\W*$|[,.!]), ^(no )?(wait|stop|hang on|hold on)(?=\W*$|[,.!]), ^(please )?don't(?=\W*$| do| bother), instead"
 )
 SOLVED = Phrases(r"that (did it|worked|fixed it|helped), (it|that)('s| is)? (works|working|fixed) now")
 NEW_PROBLEM = Phrases(r"^(but|and) now, ^now (it|my|the|i)")
@@ -197,7 +198,9 @@ ANY_CASE = frozenset(
     terms("order account booking reservation purchase flight trip service changes recent upcoming adjusting")
 )
 """The terms of a request that does not yet say what it is about."""
-ANY_PROMISE = frozenset(terms("team agent colleague customer receive business within email send sent new"))
+ANY_PROMISE = frozenset(
+    terms("team agent colleague customer receive business within email send sent new two three")
+)
 """The terms of a promise that do not say what it is about."""
 WISH = Phrases(r"i('d|'ll| would)( \w+)? (like|prefer), (i|we)( \w+ly| also| just)? (want|need), please")
 ASKS_FOR_HELP = Phrases(r"(you|please) (help|assist), (help|assistance) with")
@@ -241,7 +244,7 @@ REGRET = Phrases(
 )
 COURTESY = Phrases(r"""
 sorry (to hear|about|for|that|you|i couldn't), i'm (so |very )?sorry\W*$, i understand, hesitate, (not|\w+n't|no) (a )?(problem|worry|worries), bad news, thanks?( you)?, glad, happy to, (didn't|did not) (catch|understand|get that), i can help
-how (can|may) i, welcome, goodbye, apologi[sz]e, (one|a) moment, hold on, please hold, i'm .{0,30}(assistant|bot), this is \w+ from, my name is, of course, good (morning|afternoon|evening), enjoy
+how (can|may) i, welcome, goodbye, apologi[sz]e, (one|a) moment, hold on, please hold, i'm .{0,30}(assistant|bot), (this is|i'm) \w+ from, my name is, of course, good (morning|afternoon|evening), enjoy
 """)
 UNCERTAIN = Phrases(r"""
 (could not|couldn't|cannot|can't|unable to|not able to) (verify|confirm|determine|tell|see|say|guarantee|promise|make any (promises|guarantees)), (not|\w+n't) (sure|certain|clear)
@@ -260,7 +263,7 @@ ASKS_PROBLEM = Phrases(
 )
 TROUBLESHOOTS = Phrases(r"try, please \w+, (could|can|have) you")
 CONDITIONAL = Phrases(r"""
-^(just )?(send|bring|return|reply|give|email|upload|pay|post) .{0,60} and (i|we|you)('ll| will), if, unless, otherwise, should you, provided (that|you), as long as, subject to, pending, depending, in case, would, could, may(?! \d)(?<!\d may)(?<!of may), might, can, (once|when|after) .{0,30}(approve[ds]?|confirms?|agrees?|accepts?), upon (approval|confirmation), whether, hope(fully)?, try to, eligible for, estimated?
+^(just )?(?!\w+ed\b)\w+ (the|it|us|me|your|an?|them|with) .{0,60}and (i|we|you)('ll| will), if, unless, otherwise, should you, provided (that|you), as long as, subject to, pending, depending, in case, would, could, may(?! \d)(?<!\d may)(?<!of may), might, can, (once|when|after) .{0,30}(approve[ds]?|confirms?|agrees?|accepts?), upon (approval|confirmation), whether, hope(fully)?, try to, eligible for, estimated?
 """)
 AFTER_A_STEP = Phrases(r"once, upon, as soon as, (when|after) (we|you|it|the)")
 OPTIONS = Phrases(r"""
@@ -314,11 +317,12 @@ UNDOES = Phrases(
 CORRECTION = Phrases(
     r"my (mistake|error|bad), spoke too soon, correction, misspoke, i was wrong, disregard, (ignore|forget|scrap|scratch) (that|what i|my), in that case, ^actually, turns out, after all"
 )
+AFFIRMS = Phrases(r"^yes,? (it|that)('s| is), ^(that's|that is) (right|correct), ^correct")
 DEFERS = Phrases(
     r"(specialist|team|colleague|teammate|manager|coordinator|someone) (will|would|can|needs?|has)"
 )
 HANDS_OVER = Phrases(r"""
-(transfer|connect|pass|hand|put|forward|rout)(ring|ting|ing)? (you|this|your \w+|it) (\w+ )?(to|with|through|over), (transferring|connecting|transfer) you, being transferred, escalat(e|ed|ing)
+(transfer|connect|pass|hand|put|forward|rout)(ring|ting|ing)? (you|this|your \w+|it) (\w+ )?(to|with|through|over|on(?= now|\W*$)), (transferring|connecting|transfer) you, being transferred, escalat(e|ed|ing)
 let me (get|find) (some\w+|an?|our), let me bring in, like to (talk|speak|chat) (to|with), take (it from here|over), will pick (this|it) up, will be with you (shortly|soon)
 """)
 REASON = Phrases(

@@ -115,6 +115,8 @@ def _revisited_by(chat: Chat, said: Said) -> Said | None:
             continue
         if figures and figures <= _figures(later) and later.repeats(said) and not NEGATION.search(later.text):
             return None
+        if cues.AFFIRMS(later.whole) and not NEGATION.search(later.text):
+            continue
         if reports_action(said.text) and reports_action(later.text) and later.within(said.terms) >= 0.75:
             continue  # One more of the same.
         objected = [
@@ -124,7 +126,10 @@ def _revisited_by(chat: Chat, said: Said) -> Said | None:
             and not (each.is_question or cues.REQUEST(each.text) or cues.ACCEPTS(each.whole))
         ]
         # "Leave it as it is, then", and the agent agrees.
-        if any(each.terms & later.terms and (each.points_back or each.terms & subject) for each in objected):
+        if any(
+            each.terms & later.terms - cues.ANY_PROMISE and (each.points_back or each.terms & subject)
+            for each in objected
+        ):
             return later
         is_other_time = bool(_times(said) and _times(later)) and later.turn == said.turn + 1
         if is_other_time or (later.terms & subject and not cues.ASSURANCE(later.text)):
