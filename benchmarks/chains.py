@@ -19,6 +19,7 @@ from pathlib import Path
 from handover_tui.compare.audit import audit
 from handover_tui.compare.chain import load_chain
 from handover_tui.compare.tracing import duplicates
+from handover_tui.judge.offline.terms import spell_once
 from handover_tui.record.draft import parse_draft
 from handover_tui.record.writer import write
 from handover_tui.sources import load
@@ -97,6 +98,7 @@ def seconds(work: Work, repeats: int = 1) -> float:
         gc.collect()
         start = time.process_time()
         for _ in range(repeats):
+            spell_once.cache_clear()  # A command starts without it.
             work()
         times.append((time.process_time() - start) / repeats)
     return min(times)

@@ -107,7 +107,7 @@ def words(text: str) -> list[str]:
 
 def _spelled(text: str) -> str:
     """One comparison asks for the same sentence many times."""
-    return _spell(text) if len(text) > _LONGEST_REMEMBERED else _spell_once(text)
+    return _spell(text) if len(text) > _LONGEST_REMEMBERED else spell_once(text)
 
 
 def _spell(text: str) -> str:
@@ -134,7 +134,7 @@ def _spell(text: str) -> str:
     return " ".join(found)
 
 
-_spell_once = lru_cache(maxsize=1 << 15)(_spell)
+spell_once = lru_cache(maxsize=1 << 15)(_spell)
 
 
 def plain(text: str) -> str:
