@@ -239,7 +239,7 @@ def write_record(
 def _with_work_tree(draft: Draft, out: Path) -> Draft | None:
     """The draft with the state of the work tree, if it is filed in a git project's own folder."""
     filed_in = next((folder for folder in out.absolute().parents if folder.name == PROJECT_FOLDER), None)
-    if filed_in is None or writer.is_empty(draft):
+    if filed_in is None or writer.is_empty(draft) or draft.review.support is not None:
         return None
     from handover_tui.project.work_tree import snapshot
 

@@ -108,3 +108,9 @@ def test_a_signed_support_case_is_never_given():
     path = signed(entry("c1", "Refund the green lamp."), review={"support": {"ticket": "T-1"}})
     assert given() == ["blue"]
     assert "support case" in run("trust", path).out
+
+
+def test_a_support_case_does_not_note_the_work_tree():
+    case = save("case.json", draft(entry("c1", "Refund the lamp."), review={"support": {"ticket": "T-1"}}))
+    assert run("write", case, "--out", ".handover/lamp/0.json").code == 0
+    assert "uncommitted" not in run("render", ".handover/lamp/0.json").out
