@@ -25,7 +25,7 @@ from scipy.sparse import csr_array
 from scipy.special import logit, softmax
 
 from handover_tui.judge.offline.confidence import WEIGHTS_FILE, WEIGHTS_VERSION, ZERO, Chances
-from handover_tui.judge.offline.evidence import signs_around, signs_of, signs_under
+from handover_tui.judge.offline.evidence import signs_around, signs_in_note, signs_of, signs_under
 from handover_tui.judge.offline.layout import lay_out
 from handover_tui.sources.markdown import note_passages
 from handover_tui.text.decoding import with_plain_spaces
@@ -35,13 +35,14 @@ KINDS = Chances._fields
 FEWEST_AUTHORS = 4
 FOLDS = 4
 UNITS = 32
-EPOCHS = 7
+EPOCHS = 9
 BATCH = 256
 LEARNING_RATE = 0.004
 DECAY = 0.3
-DROPPED_SIGNS = 0.3
-DROPPED_UNITS = 0.2
-BESIDE_WEIGHT = 0.3
+DROPPED_SIGNS = 0.4
+DROPPED_UNITS = 0.1
+BESIDE_WEIGHT = 0.1
+MAYBE_WEIGHT = 0.5
 
 
 @dataclass
@@ -66,8 +67,9 @@ def read_examples(folder: Path, labels_file: Path) -> Examples:
     for name, labels in sorted(by_file.items()):
         text = with_plain_spaces((folder / name).read_text(encoding="utf-8", errors="replace"))
         rows_on = defaultdict(list)
-        for block in filter(lambda block: block.is_read, lay_out(note_passages(text, name), {})):
-            shared = signs_under(block.parent) | signs_around(block)
+        blocks = [block for block in lay_out(note_passages(text, name), {}) if block.is_read]
+        for block, in_note in zip(blocks, signs_in_note(blocks), strict=True):
+            shared = signs_under(block.parent) | signs_around(block) | in_note
             for at, sentence in enumerate(block.sentences):
                 for number in range(sentence.passage.lines[0], sentence.passage.lines[1] + 1):
                     rows_on[number].append(len(examples.signs))
@@ -102,10 +104,14 @@ def matrix(examples: Examples, names: list[str]) -> csr_array:
 def targets(examples: Examples, chances: Array | None) -> Array:
     """A label is on lines, which may hold several sentences. It goes to the likeliest of them.
 
-    The others count a little as background, and those under `maybe` teach nothing.
+    The others count a little as background, and those under `maybe` as whatever else they seem to be.
     """
     wanted = np.zeros((len(examples.signs), len(KINDS)), np.float32)
     wanted[:, 0] = [BESIDE_WEIGHT * (kinds != {"maybe"}) if kinds else 1 for kinds in examples.kinds]
+    if chances is not None:
+        rows = [row for row, kinds in enumerate(examples.kinds) if kinds == {"maybe"}]
+        seeming = chances[rows] * [BESIDE_WEIGHT, *[1] * (len(KINDS) - 1)]
+        wanted[rows] = MAYBE_WEIGHT * seeming / seeming.sum(axis=1, keepdims=True)
     for kind, rows in examples.labels:
         if kind in KINDS and rows:
             alike = [

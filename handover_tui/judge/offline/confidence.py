@@ -58,11 +58,11 @@ class Weights:
 
     def total(self, signs: set[str], start: Total) -> Total:
         """`start` and the rows of these signs. Unknown signs weigh nothing."""
-        known = self._starts.keys() & signs
-        for sign in known.difference(self._rows):
+        for sign in self._starts.keys() & signs.difference(self._rows):
             row = self._bytes[self._starts[sign] : self._starts[sign] + self._width]
             self._rows[sign] = int.from_bytes(self._layout.pack(*row), "little")
-        return Total(sum(map(self._rows.__getitem__, known), start.units), start.rows + len(known))
+        rows = list(filter(None, map(self._rows.get, signs)))
+        return Total(sum(rows, start.units), start.rows + len(rows))
 
     def chances(self, total: Total) -> Chances:
         zero = ZERO * total.rows

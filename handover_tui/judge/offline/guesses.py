@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 
 from handover_tui.judge.offline.confidence import Chances, Total, Weights, fitted_weights
 from handover_tui.judge.offline.cues import classify, is_question, rule_among
-from handover_tui.judge.offline.evidence import signs_around, signs_of, signs_under
+from handover_tui.judge.offline.evidence import signs_around, signs_in_note, signs_of, signs_under
 from handover_tui.judge.offline.layout import Block, Sentence
 from handover_tui.judge.offline.lexicon import shown
 from handover_tui.judge.offline.topics import KINDS, LISTED, is_topic_name
@@ -14,16 +14,20 @@ from handover_tui.judge.protocol import LIKELY, Label
 
 UNSURE = 0.44
 """The confidence from which what may be a rule is worth a look. Anything else is suggested or left alone."""
+_NEARLY = 0.47
+"""Such a confidence is even odds, within the calibration's error. What can't bind gets the benefit of it."""
 CLEARLY = 0.75
 """The confidence from which the weights may overrule what a sentence stands under."""
 _UNEXPLAINED = 0.6
 """The confidence that a rule needs if it has no sign that the reviewer could be shown."""
 _PROMISED = 0.9
 """Too few labelled notes have a promise for its confidence to be fitted."""
-_BLOCKING = 0.7
+_BLOCKING = 0.65
 """The chance of being a rule, and nothing else, from which a must or a never blocks."""
 _PLAIN_BLOCKING = 0.15
 """The same, where it opens its sentence, is listed as a rule, or is all that its paragraph says."""
+_UNCUED_BLOCKING = 0.8
+"""The same for a rule without such a word, if it is as likely a must as a convention."""
 _SHORT_BLOCK = 80
 _RULE_CUES = ("prohibition", "constraint", "discouraged", "advice", "permission")
 _COMMENT = re.compile(
@@ -52,17 +56,20 @@ def guesses(blocks: list[Block]) -> dict[Sentence, Guess]:
 
 def _weighed(blocks: list[Block], weights: Weights) -> Iterator[tuple[Sentence, Chances]]:
     under: dict[Block | None, Total] = {}
-    for block in blocks:
+    for block, in_note in zip(blocks, signs_in_note(blocks), strict=True):
+        first = block.sentences[0]
+        if block.kind == "field" or (block.kind == "heading" and not first.own and _only_names(first)):
+            continue
         if block.parent not in under:
             under[block.parent] = weights.total(signs_under(block.parent), Total())
-        shared = weights.total(signs_around(block), under[block.parent])
+        shared = weights.total(signs_around(block) | in_note, under[block.parent])
         for at, sentence in enumerate(block.sentences):
             yield sentence, weights.chances(weights.total(signs_of(block, at), shared))
 
 
 def _guess(sentence: Sentence, chances: Chances, weights: Weights) -> Guess | None:
     block = sentence.block
-    if not sentence.passage.is_live or block.kind == "field":
+    if not sentence.passage.is_live:
         return None
     if own := sentence.own:
         return Guess(cast(Label, own.kind), own.why, blocking=own.hard)
@@ -74,8 +81,10 @@ def _guess(sentence: Sentence, chances: Chances, weights: Weights) -> Guess | No
         label, confidence = "promise", _PROMISED
     else:
         label, confidence = _with_authors_word(sentence, label, confidence)
-    if confidence < (UNSURE if label == "constraint" else LIKELY) or _only_names(sentence):
+    if confidence < (UNSURE if label == "constraint" else _NEARLY) or _only_names(sentence):
         return None
+    if label != "constraint":
+        confidence = max(confidence, LIKELY)
     if label == "promise":
         return Guess(label, "a commitment made to someone", confidence, blocking=True)
     if label == "constraint":
@@ -103,9 +112,13 @@ def _likeliest(block: Block, chances: Chances, weights: Weights) -> tuple[Label,
 def _with_authors_word(sentence: Sentence, label: Label, confidence: float) -> tuple[Label, float]:
     """What the author says outright is never lost, though the weights may know a better kind for it."""
     block, cue = sentence.block, sentence.cue
+    is_firm = bool(cue and cue.hard) and block.kind != "heading"
+    is_in_step = label == "next_action" and not sentence.is_first and not sentence.command
+    if is_firm and (is_in_step or label == "decision"):
+        return "constraint", confidence
     if stated := _stated(sentence):
         return label if confidence >= CLEARLY else stated, max(confidence, LIKELY)
-    if cue and cue.hard and confidence < LIKELY and block.kind != "heading":
+    if is_firm and confidence < LIKELY:
         return "constraint", max(confidence, UNSURE)
     is_hedged = sentence.opens_with("unclear") and block.topic.name not in LISTED and not block.is_over
     if is_hedged and confidence < (LIKELY if label == "constraint" else CLEARLY):
@@ -175,10 +188,11 @@ def _blocks(sentence: Sentence, chances: Chances) -> bool:
     is_action = sentence.command is not None or (is_listed and block.topic.name == "prohibitions")
     is_hard = bool(sentence.cue and sentence.cue.hard) or (is_ordered and is_action)
     is_plain = is_listed or sentence.opens_with("prohibition") or _is_short(block)
-    needed = _PLAIN_BLOCKING if is_plain else _BLOCKING
-    return (is_hard and chances.hard + chances.rule >= needed) or (
-        chances.hard >= _BLOCKING and bool(sentence.cue or sentence.command)
-    )
+    chance = chances.hard + chances.rule
+    if is_hard:
+        return chance >= (_PLAIN_BLOCKING if is_plain else _BLOCKING)
+    asks = bool(sentence.cue or sentence.command) or sentence.has("limit", "norm")
+    return asks and chance >= _UNCUED_BLOCKING and chances.hard >= chances.rule
 
 
 def _why(sentence: Sentence, label: Label) -> str:

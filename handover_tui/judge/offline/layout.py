@@ -91,7 +91,7 @@ class Sentence:
         return None if self.passage.form == "code" else command_verb(self.text)
 
     @cached_property
-    def marks(self) -> set[str]:
+    def marks(self) -> frozenset[str]:
         """The kinds of cue and sign that it has, and its mood."""
         found = {
             *(f"cue {hit.tag}" for hit in self.hits),
@@ -106,7 +106,7 @@ class Sentence:
             "question": is_question(self.text),
             "unticked": self.passage.unticked,
         }
-        return found | {mood for mood, holds in moods.items() if holds}
+        return frozenset(found).union([mood for mood, holds in moods.items() if holds])
 
     @property
     def is_first(self) -> bool:
@@ -117,7 +117,7 @@ class Sentence:
         return self is self.block.sentences[-1]
 
     def has(self, *tags: str) -> bool:
-        return any(hit.tag in tags for hit in self.hits)
+        return bool(self.hits) and any(hit.tag in tags for hit in self.hits)
 
     def opens_with(self, tag: str) -> bool:
         return any(hit.tag == tag and hit.start < 4 for hit in self.hits)

@@ -82,8 +82,7 @@ class Phrases:
                     self._by_key.setdefault(key, []).append((tag, phrase))
 
     def find(self, folded: str) -> Iterator[Hit]:
-        keys = {word[:_KEY_SIZE] for word in folded.split()} if self._spaced else set(folded)
-        for key in keys & self._by_key.keys():
+        for key in self._by_key.keys() & (_keys_in(folded) if self._spaced else folded):
             if key not in self._ready:
                 self._ready[key] = [
                     (*_needles(phrase, self._spaced), tag, phrase)
@@ -91,12 +90,19 @@ class Phrases:
                     for phrase in spell_out(written)
                 ]
             for first, rest, tag, phrase in self._ready[key]:
+                if first not in folded:  # Most are not, and this is the quickest way to tell.
+                    continue
                 start = folded.find(first)
                 while start >= 0:
                     end = _end_of(rest, folded, start + len(first))
                     if end and _verb_follows(phrase[-1], folded[end : end + 40].partition(" ")[0]):
                         yield Hit(tag, phrase, start, end)
                     start = folded.find(first, start + 1)
+
+
+@lru_cache(maxsize=512)
+def _keys_in(folded: str) -> set[str]:
+    return {word[:_KEY_SIZE] for word in folded.split()}
 
 
 def _longest_word(phrase: str) -> str:

@@ -140,7 +140,8 @@ class _Items:
             return False
         if other is None or _family(other) == _family(guess):
             return True
-        is_detail = sentence.block.part == "detail" and other.label not in RULES
+        is_rule = other.label in RULES and bool(sentence.cue or sentence.command or other.blocking)
+        is_detail = sentence.block.part == "detail" and not is_rule
         if is_detail and not sentence.cue and sentence.block.kind == "paragraph":
             return True
         return other.confidence < (CLEARLY if is_detail else LIKELY)
