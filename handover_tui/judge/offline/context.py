@@ -2,12 +2,19 @@
 
 import re
 from bisect import bisect_left
-from functools import lru_cache
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from handover_tui.judge.offline.cues import command_verb, cues_in
 from handover_tui.judge.offline.lexicon import BREAK, find, fold, words
-from handover_tui.judge.offline.topics import LISTED, is_plain_label, is_subject, is_topic_name, topic_of_heading, topic_of_label
+from handover_tui.judge.offline.topics import (
+    LISTED,
+    is_plain_label,
+    is_subject,
+    is_topic_name,
+    topic_of_heading,
+    topic_of_label,
+)
 from handover_tui.judge.protocol import Label
 from handover_tui.text.markup import leads_in, split_label
 from handover_tui.text.passages import Passage
@@ -96,7 +103,9 @@ def _heading_scopes(heading: Passage, below: Passage, passage: Passage, label: L
         return label not in ("rejected_option", "open_issue")
     if len(title) > _LONGEST_SCOPE or (heading.level == 1 and heading.parent is None and not topic):
         return False
-    is_part = any(topic_of_heading(outer) in LISTED for outer in heading.headings[-1:]) and is_subject(title, topic)
+    is_part = any(topic_of_heading(outer) in LISTED for outer in heading.headings[-1:]) and is_subject(
+        title, topic
+    )
     if label in RULES:
         return is_part or ("scopes" in tags and not is_topic_name(title))
     if is_part and below.form != "heading":
