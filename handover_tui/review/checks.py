@@ -245,7 +245,7 @@ def _doubts(review: Review) -> Iterator[Finding]:
     """What nobody could vouch for. None of it blocks."""
     log, flagged = review.header.review, review.index.flagged
     if keys := flagged["unsure"]:
-        advice = "The judge can't tell whether each binds. Enter takes its guess, and g makes it background."
+        advice = "The judge can't tell if these bind. On one, Enter takes its guess and g makes it background."
         message = f"{counted(len(keys), 'passage is', 'passages are')} unsure"
         yield Finding("unsure_passages", "amber", message, "next_problem", keys, advice)
     for key in flagged["summary_audit"]:
@@ -286,7 +286,7 @@ def _with_routine_folded(review: Review, findings: list[Finding]) -> list[Findin
     rows = [each for each in findings if not any(each is folded for folded in routine)]
     if not row.is_waived(review.header.review.waivers):
         rows.append(row)
-    return sorted(rows, key=lambda finding: SEVERITIES.index(finding.severity))
+    return sorted(rows, key=_rank)
 
 
 def _goal(review: Review) -> Iterator[Finding]:
@@ -478,4 +478,8 @@ def in_order(review: Review, findings: Iterable[Finding]) -> list[Finding]:
     if waivers:
         advice = "; ".join(f"{finding}: {reason}" for finding, reason in waivers.items())
         standing.append(Finding("waived", "ok", f"{counted(len(waivers), 'finding')} waived", advice=advice))
-    return sorted(standing, key=lambda finding: SEVERITIES.index(finding.severity))
+    return sorted(standing, key=_rank)
+
+
+def _rank(finding: Finding) -> tuple[int, bool]:
+    return SEVERITIES.index(finding.severity), finding.problem in ("unconfirmed", "routine")

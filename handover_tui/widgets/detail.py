@@ -157,7 +157,7 @@ class Detail(TextPane):
             )
         ]
         why = [Paragraph([(self._text(finding.why), "muted")])] if finding.why else []
-        self.set_titles([("? unsure · does the right side carry the left?", "amber")])
+        self.set_titles([("? unsure · does the right side say what the left does?", "amber")])
         self.show(lines + why)
 
     def _quoted(self, quote: Quote, width: int, tone: str) -> list[list[Span]]:

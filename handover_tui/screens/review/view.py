@@ -400,7 +400,7 @@ class ReviewView(ActionScreen["Exported"]):
             if mark.state == "unsure":
                 judge = f"{judge} is unsure" if mark.by == "model" else "unsure"
             facts.append(f"{judge}: {self.review.masked(mark.why)}" if mark.why else judge)
-        if mark.state == "unsure" and mark.by != "model":
+        if mark.state == "unsure" and mark.by != "model" and not self.chosen_judge:
             facts.append(f"{self.key_for('judge')} asks a model")
         return [(one_line(" · ".join(facts), 200), "")]
 
