@@ -245,7 +245,9 @@ def _doubts(review: Review) -> Iterator[Finding]:
     """What nobody could vouch for. None of it blocks."""
     log, flagged = review.header.review, review.index.flagged
     if keys := flagged["unsure"]:
-        advice = "The judge can't tell if these bind. On one, Enter takes its guess and g makes it background."
+        advice = (
+            "The judge can't tell if these bind. On one, Enter takes its guess and g makes it background."
+        )
         message = f"{counted(len(keys), 'passage is', 'passages are')} unsure"
         yield Finding("unsure_passages", "amber", message, "next_problem", keys, advice)
     for key in flagged["summary_audit"]:
@@ -358,7 +360,9 @@ def _over_limit(review: Review, b_act: int, b_tot: int) -> Iterator[Finding]:
             if (piece := plan.piece(key)) and piece.place == "inline"
         }
         largest = max(sizes, key=sizes.__getitem__, default=None)
-        if largest is None or sizes[largest] < _WORTH_STORING:
+        # Storing is no cure where all of them together would not make the room.
+        is_enough = sum(sizes.values()) >= b_act - budget.active_limit
+        if largest is None or sizes[largest] < _WORTH_STORING or not is_enough:
             yield Finding("over_limit", "red", message, "limits", advice=advice)
         else:
             advice = f"x moves the largest observation to the store, which counts in b_ext instead. {advice}"

@@ -68,6 +68,15 @@ def test_the_checks_say_what_a_successor_lacks_until_it_is_given():
     assert "has the five parts that a successor needs" in messages(handoff, "ok")
 
 
+def test_the_store_is_offered_only_where_it_can_make_the_room():
+    for rule, log, is_offered in ((10, 5000, True), (5000, 900, False)):
+        observation = {"content": "kiln " * (log // 5), "reason": "mandatory"}
+        budget = {"limit_act": 4000, "limit_tot": 100_000}
+        handoff = handoff_of(entry("c1", "vent " * (rule // 5)), observations=[observation], budget=budget)
+        [message] = [each for each in messages(handoff, "red") if "b_act" in each]
+        assert ("store" in message) == is_offered
+
+
 def test_each_fault_of_a_hosts_summary_has_a_row():
     audit = {"role": "summary_audit", "content": "It has faults.\nmissing: Never push.\nunsupported: Ran it."}
     rows = {"in the summary, missing: Never push.", "in the summary, unsupported: Ran it."}

@@ -137,7 +137,7 @@ class HomeView(ActionScreen[None]):
     def _draw_titles(self) -> None:
         place, count = self.place, len(self.monitor.waiting)
         name = (place.folder if place.is_queue else place.root).name
-        state: Span = (f"{count:,} waiting", "amber") if count else ("✓ nothing waiting", "ok")
+        state: Span = (f"{count:,} waiting", "amber") if count else ("the inbox is empty", "muted")
         self._title_bar.show(
             [("handover-tui", "strong"), (f" · {one_line(mask(name), 60)}", "muted")],
             [("✗ can't read the inbox", "alarm") if self.monitor.problem else state],

@@ -101,7 +101,8 @@ def _choose(screen: ReviewView, notice: str, then: Callable[[Config, str], None]
         return
     options = [Option(str(number), choice.spec, choice.spec[:40]) for number, choice in enumerate(choices, 1)]
     sends = [f"{number}: {choice.sends}" for number, choice in enumerate(choices, 1)]
-    screen.ask(Menu("Which model?", options, "\n".join(filter(None, [notice, *sends]))), chosen)
+    warning = [f"{notice[0].upper()}{notice[1:]}."] if notice else []
+    screen.ask(Menu("Which model?", options, "\n".join([*warning, *sends])), chosen)
 
 
 def _with_judge(config: Config, spec: str) -> Config:
