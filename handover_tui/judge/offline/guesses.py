@@ -12,7 +12,7 @@ from handover_tui.judge.offline.lexicon import shown
 from handover_tui.judge.offline.topics import KINDS, LISTED, is_topic_name
 from handover_tui.judge.protocol import LIKELY, Label
 
-UNSURE = 0.44
+UNSURE = 0.46
 """The confidence from which what may be a rule is worth a look. Anything else is suggested or left alone."""
 _NEARLY = 0.47
 """Such a confidence is even odds, within the calibration's error. What can't bind gets the benefit of it."""
@@ -20,6 +20,8 @@ CLEARLY = 0.75
 """The confidence from which the weights may overrule what a sentence stands under."""
 _UNEXPLAINED = 0.6
 """The confidence that a rule needs if it has no sign that the reviewer could be shown."""
+_BYSTANDER = 0.6
+"""The chance of being background from which a sentence is left to a likelier one in its block."""
 _PROMISED = 0.9
 """Too few labelled notes have a promise for its confidence to be fitted."""
 _BLOCKING = 0.65
@@ -48,10 +50,21 @@ class Guess(NamedTuple):
 def guesses(blocks: list[Block]) -> dict[Sentence, Guess]:
     """For the sentences that may be an entry or a next action."""
     weights = fitted_weights()
-    found = (
-        (sentence, _guess(sentence, chances, weights)) for sentence, chances in _weighed(blocks, weights)
-    )
-    return {sentence: guess for sentence, guess in found if guess}
+    weighed = dict(_weighed(blocks, weights))
+    found = {}
+    for sentence, chances in weighed.items():
+        if not _is_bystander(sentence, weighed) and (guess := _guess(sentence, chances, weights)):
+            found[sentence] = guess
+    return found
+
+
+def _is_bystander(sentence: Sentence, weighed: dict[Sentence, Chances]) -> bool:
+    """Labels are on lines, so the weights give a plain sentence some of the chance of a rule beside it."""
+    block, background = sentence.block, weighed[sentence].background
+    opens_item = sentence.is_first and (block.part == "item" or block.kind == "item" or block.labelled[0])
+    if sentence.cue or sentence.command or opens_item or background < _BYSTANDER:
+        return False
+    return any(weighed[other].background < background for other in block.sentences[:20])
 
 
 def _weighed(blocks: list[Block], weights: Weights) -> Iterator[tuple[Sentence, Chances]]:
@@ -116,6 +129,9 @@ def _with_authors_word(sentence: Sentence, label: Label, confidence: float) -> t
     is_in_step = label == "next_action" and not sentence.is_first and not sentence.command
     if is_firm and (is_in_step or label == "decision"):
         return "constraint", confidence
+    is_remark = label == "next_action" and block.part == "aside" and not sentence.command
+    if is_remark and cue and cue.kind in ("rejected_option", "open_issue"):
+        return cast(Label, cue.kind), confidence
     if stated := _stated(sentence):
         return label if confidence >= CLEARLY else stated, max(confidence, LIKELY)
     if is_firm and confidence < LIKELY:

@@ -205,3 +205,20 @@ def test_a_date_stamp_and_a_column_that_names_the_kind_are_not_repeated():
         "**Updated 2026-03-02.** Never vent it.\n## Decisions\n| Decision | Why |\n|-|-|\n| CSV | Finance |"
     )
     assert entries(text) == [("prohibition", "Never vent it."), ("decision", "CSV")]
+
+
+def test_a_plain_sentence_beside_a_rule_is_no_part_of_it():
+    status = "The probe was swapped on Monday, and the logger has run without a gap since then."
+    assert entries(f"# Kiln\n\n{status} Never vent early.") == [("prohibition", "Never vent early.")]
+
+
+def test_a_dead_end_told_after_the_steps_is_no_step():
+    draft = read("## Next\n1. Swap the probe.\n2. Fire the kiln.\n\nWe tried a longer cable; it timed out.")
+    assert role(draft, "next_action") == ["Swap the probe.", "Fire the kiln."]
+    assert [entry.kind for entry in draft.exact] == ["rejected_option"]
+
+
+@pytest.mark.parametrize("rule", ["Never `vent` a hot kiln.", "The log must stay on the card."])
+@pytest.mark.parametrize("heading", ["Notes", "Decisions"])
+def test_a_plain_must_or_never_blocks(heading, rule):
+    assert [entry.blocking for entry in read(f"## {heading}\n- {rule}").exact] == [True]
