@@ -44,7 +44,7 @@ def use(program: Path, examples: Path, folder: Path) -> None:
     if not run(program, "note", examples / "support-chat.json", cwd=folder).startswith("Goal"):
         sys.exit("`note` printed no note")
     with Terminal([str(program), "demo", "support"], cwd=folder) as terminal:
-        terminal.wait_for("ready to sign", seconds=60)
+        terminal.wait_for("record checks pass", seconds=60)
         terminal.press("s")
         terminal.wait_for("Reviewer")
         terminal.press("\r")

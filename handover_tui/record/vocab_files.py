@@ -2,11 +2,11 @@
 
 import contextlib
 import os
-import threading
 import time
 from hashlib import sha1, sha256
 from pathlib import Path
 
+from handover_tui.system.config import is_offline
 from handover_tui.system.errors import HandoverError
 from handover_tui.system.files import read_bytes, write_atomic
 from handover_tui.system.folders import cache_folder
@@ -45,7 +45,7 @@ def fetch(url: str, expected_hash: str | None = None) -> bytes:
         with contextlib.suppress(HandoverError):
             if sha256(data := read_bytes(path)).hexdigest() == expected_hash:
                 return data
-    if os.environ.get("HANDOVER_OFFLINE", "") not in ("", "0"):
+    if is_offline():
         raise HandoverError("its vocabulary is not cached, and HANDOVER_OFFLINE is set")
     return _download_once_a_day(_address(url), expected_hash)
 
@@ -85,20 +85,14 @@ def _download(url: str) -> bytes:
     from http.client import HTTPException
     from urllib.request import urlopen
 
-    outcome: list[bytes | Exception] = []
+    from handover_tui.system.programs import wait_for
 
-    def read() -> None:
-        try:
-            with urlopen(url, timeout=STALL_SECONDS) as response:
-                outcome.append(response.read(MAX_DOCUMENT_BYTES))
-        except (OSError, HTTPException, ValueError) as error:
-            outcome.append(error)
+    def read() -> bytes:
+        with urlopen(url, timeout=STALL_SECONDS) as response:
+            data: bytes = response.read(MAX_DOCUMENT_BYTES)
+            return data
 
-    # A socket timeout bounds neither a name lookup nor a server that drips bytes.
-    thread = threading.Thread(target=read, daemon=True)
-    thread.start()
-    thread.join(DEADLINE_SECONDS)
-    result = outcome[0] if outcome else TimeoutError("timed out")
-    if isinstance(result, bytes):
-        return result
-    raise HandoverError(f"its vocabulary could not be downloaded ({result})")
+    try:
+        return wait_for(read, DEADLINE_SECONDS)
+    except (OSError, HTTPException, ValueError) as error:
+        raise HandoverError(f"its vocabulary could not be downloaded ({error})") from None
