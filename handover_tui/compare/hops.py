@@ -100,7 +100,7 @@ class Hop:
         from handover_tui.compare.tracing import in_full
 
         active = [entry for entry in self.imported.exact if entry.active] if self.imported else []
-        return [in_full(entry, self.passages) for entry in active] if self.text else active
+        return list(in_full(active, self.passages)) if self.text else active
 
     @property
     def failures(self) -> list[str]:

@@ -57,9 +57,10 @@ class Losses:
     def _entries(self) -> Iterator[Owed]:
         log = self._log
         speakers = {passage.ref: passage.speaker for passage in self._said[::-1]}
-        for entry in log.draft.exact:
-            if not entry.active or entry.kind == "goal" or label_of(entry) not in _NOUNS:
-                continue
+        owed = (
+            one for one in log.draft.exact if one.active and one.kind != "goal" and label_of(one) in _NOUNS
+        )
+        for entry in in_full(owed, log.passages):
             if entry.is_unsure and not self._by_model and len(terms(entry.text)) < 2:
                 continue  # Words can't find a bare "1" or "yes".
             if not log.conversation:
@@ -70,7 +71,7 @@ class Losses:
                 speaker = speakers.get(entry.ref, "tool" if entry.kind == "rejected_option" else "human")
             if self._by_model and entry.kind == "rejected_option" and speaker == "human":
                 entry = self._with_attempt(entry)
-            yield Owed(in_full(entry, log.passages), speaker)
+            yield Owed(entry, speaker)
 
     def _with_attempt(self, entry: DraftEntry) -> DraftEntry:
         """The human's "still fails" names no dead end without what the agent said it would try."""

@@ -5,7 +5,7 @@ The audit, chains, `--prior`, duplicates and goals all ask here, so that they ag
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, get_args
 
 from handover_tui.compare.findings import Quote
@@ -128,15 +128,20 @@ def label_of(item: Item | None) -> Label:
     return _LABELS.get(item.role or "", "background") if item else "background"
 
 
-def in_full(entry: DraftEntry, passages: Sequence[Passage]) -> DraftEntry:
-    """A reader cuts a very long sentence, and may take only its start. What can be lost is all of it."""
-    places = [place for place in entry.passages if place < len(passages)]
-    if not places or len(entry.statement) < _LONG:
-        return entry
-    while places[-1] + 1 < len(passages) and _runs_on(passages[places[-1]], passages[places[-1] + 1]):
-        places.append(places[-1] + 1)
-    whole = without_bold(" ".join(passages[place].text for place in places))
-    return entry.but(statement=whole) if len(whole) > len(entry.statement) else entry
+def in_full(entries: Iterable[DraftEntry], passages: Sequence[Passage]) -> Iterator[DraftEntry]:
+    """A reader cuts a very long sentence, and may take only some pieces. What can be lost is all of it."""
+    joined: set[int] = set()
+    for entry in entries:
+        places = [place for place in entry.passages if place < len(passages)]
+        if places and joined.issuperset(places):
+            continue
+        if places and len(entry.statement) >= _LONG:
+            while places[-1] + 1 < len(passages) and _runs_on(passages[places[-1]], passages[places[-1] + 1]):
+                places.append(places[-1] + 1)
+                joined.add(places[-1])
+            whole = without_bold(" ".join(passages[place].text for place in places))
+            entry = entry.but(statement=whole) if len(whole) > len(entry.statement) else entry
+        yield entry
 
 
 def _runs_on(passage: Passage, following: Passage) -> bool:
