@@ -38,6 +38,8 @@ _UPPER_BOUND = re.compile(
     r"\b(?:under|below|at most|up to|within|(?:less|fewer) than|max(?:imum)?(?: of)?) \W?\d"
 )
 _LOWER_BOUND = re.compile(r"\b(?:over|above|at least|more than|min(?:imum)?(?: of)?) \W?\d|\bor more\b")
+_REPORTING = frozenset(terms("user said asked requested instructed told explicitly preference"))
+_SOLE = word_set("only alone solely exclusively nobody")
 _DEMANDS = word_set("need needs require requires")
 _LINED_UP = 0.5
 _ALIKE = 0.75
@@ -86,6 +88,8 @@ def doubt(old: str, new: str) -> str:
     """Why `new` may not say what `old` does, though `compare` can prove no change. Else an empty string."""
     ours, theirs = set(terms(old)), set(terms(new))
     lost, gained = ours - theirs - LIGHT, theirs - ours - LIGHT
+    if _REPORTING.issuperset(terms(new)[:1]) or len(gained & _REPORTING) > 1:
+        gained -= _REPORTING
     if is_negative(old) != is_negative(new) and len(lost) <= 1 and _agree_by_opposites(old, new):
         return ""
     if is_negative(old) and not is_negative(new):
@@ -101,10 +105,12 @@ def doubt(old: str, new: str) -> str:
         return "another word stands in the place of one of its own"
     if len(lost) >= (_REPLACED if gained else _LEFT_OUT) * len(ours):
         return "much of it was not found"
-    if "only" in words(old) and "only" not in words(new) and not is_negative(new):
+    if "only" in words(old) and _SOLE.isdisjoint(words(new)) and not is_negative(new):
         return '"only" was not found'
     is_order = command_verb(new) or rule_cue(new) or Force.of(new).hard
-    if gained and ours and command_verb(old) and terms(old)[0] not in theirs and not is_order:
+    # "Use British spelling" loses nothing as a bare "British spelling throughout".
+    is_terse = ours - theirs == set(terms("use")) and len(gained) == 1
+    if gained and ours and command_verb(old) and terms(old)[0] not in theirs and not (is_order or is_terse):
         return "it no longer reads as an order"
     own = " ".join(
         clause for clause in clauses(new) if 2 * len(ours.intersection(terms(clause))) >= len(ours - lost)
@@ -158,7 +164,9 @@ def _inserted(old: str, new: str) -> str:
     if after[0] in added and (command_verb(old) or command_verb(new) or is_negative(_opening(old))):
         return ""  # "User said: …" leads in to an order, where "Large" narrows a subject.
     found = [word for word in words(new) if terms(word)[:1] in ([term] for term in added)]
-    return "" if set(added) <= LIGHT - {"new"} else " ".join(found[:2])
+    return (
+        "" if set(added) <= (LIGHT | _REPORTING) - {"new"} or _SOLE.issuperset(found) else " ".join(found[:2])
+    )
 
 
 def _bound(text: str) -> int:
