@@ -37,8 +37,8 @@ def test_piped_input_leaves_the_keys_working_and_no_colour_or_escape_of_it_reach
 
 
 def test_an_editor_edits_the_text_or_fails_with_the_work_kept(monkeypatch):
-    editor = Path("editor").resolve()
-    monkeypatch.setenv("EDITOR", str(editor))
+    editor = "./editor"  # A long path would wrap the message that is awaited.
+    monkeypatch.setenv("EDITOR", editor)
     save("HANDOFF.md", NOTE)
     with Terminal([PROGRAM, "HANDOFF.md", "--out", "X.json"]) as terminal:
         terminal.wait_for("b_act")
