@@ -84,11 +84,12 @@ class Chain:
 
     @cached_property
     def _masker(self) -> "Replacer":
-        from handover_tui.record.redaction import secrets_in
+        from handover_tui.record.redaction import secrets_in, secrets_in_records
         from handover_tui.text.secrets import find_secrets, masker
 
-        readable = (hop for hop in self.hops if not hop.error)
-        found = (find_secrets(hop.text) if hop.text else secrets_in(hop.draft) for hop in readable)
+        others = (hop for hop in self.hops if not hop.error and not hop.checked)
+        found = [find_secrets(hop.text) if hop.text else secrets_in(hop.draft) for hop in others]
+        found.append(secrets_in_records(hop.checked for hop in self.hops if hop.checked))
         return masker([secret for secrets in found for secret in secrets])
 
     def _wordings(self, finding: Finding) -> Iterator[str]:

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from operator import is_
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from handover_tui.record.draft import Draft, DraftEntry, Item
 from handover_tui.text.models import Model
 from handover_tui.text.secrets import Replacer, Secret, find_secrets, redact, redactor
+
+if TYPE_CHECKING:
+    from handover_tui.record.reading import CheckedRecord
 
 Part = TypeVar("Part", bound=Model)
 _BATCH = 25
@@ -66,6 +69,18 @@ def with_renewed_waivers(draft: Draft) -> Draft:
 
 def secrets_in(part: Item | Draft) -> list[Secret]:
     return find_secrets(_all_text(part))
+
+
+def secrets_in_records(records: Iterable["CheckedRecord"]) -> list[Secret]:
+    """The hops of a chain mostly repeat each other, so each distinct text is searched once."""
+    texts: dict[str | None, None] = {}
+    for checked in records:
+        record = checked.record
+        for entry in record.entries:
+            texts[entry.statement] = texts[entry.rationale] = texts[entry.source.ref] = texts[entry.id] = None
+        texts |= dict.fromkeys(_texts([record.task, record.S_residual]))
+        texts |= dict.fromkeys(checked.contents.get(pointer.uri) for pointer in record.S_residual.external)
+    return find_secrets(_APART.join(filter(None, texts)))
 
 
 def _all_text(part: Model) -> str:
