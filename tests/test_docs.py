@@ -15,7 +15,9 @@ from tests.support import BIN, ROOT, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # An example, and the block of text right under it, if there is one: that is what it prints.
-FENCE = re.compile(r"^```(sh|python)\n((?:(?!```).*\n)*)```(?:\n\n```text\n((?:(?!```).*\n)*)```)?", re.MULTILINE)
+FENCE = re.compile(
+    r"^```(sh|python)\n((?:(?!```).*\n)*)```(?:\n\n```text\n((?:(?!```).*\n)*)```)?", re.MULTILINE
+)
 
 
 def read(page):
