@@ -18,7 +18,7 @@ from handover_tui.record.reading import CheckedRecord, read_json
 from handover_tui.record.store import STORE_NAME, Store
 from handover_tui.record.transforms import sign_off_of
 from handover_tui.record.vocabulary import FRESH_START_OP
-from handover_tui.system.errors import HandoverError
+from handover_tui.system.errors import HandoverError, without_from_option
 from handover_tui.system.files import STDIN, display_name
 from handover_tui.system.git import git_or_error
 
@@ -179,7 +179,7 @@ def _read_hop(path: Path, store: Path | None, config: "Config") -> Hop:
     except JudgeError:
         raise
     except HandoverError as error:
-        return Hop(name, path, error=str(error))
+        return Hop(name, path, error=without_from_option(error))
     return Hop(name, path, checked, store_absent=has_pointers and not contents.folder.is_dir())
 
 

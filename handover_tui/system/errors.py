@@ -23,6 +23,11 @@ class InvalidRecordError(HandoverError):
     exit_code = 3
 
 
+def without_from_option(error: HandoverError) -> str:
+    """The message, with a cure that works where `--from` does not apply to the file."""
+    return str(error).replace("add --from text", "save it as a .md file that starts with a heading")
+
+
 def cause_of(error: BaseException) -> str:
     """Any error as one safe message: ours in full, and any other by its type and place alone.
 

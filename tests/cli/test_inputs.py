@@ -32,3 +32,11 @@ def test_progress_shows_only_on_a_terminal(monkeypatch):
     assert run("import", path).err == ""
     monkeypatch.setattr(progress, "_is_watched", lambda: True)
     assert "reading" in run("import", path).err
+
+
+def test_a_chain_advises_no_option_that_it_lacks_and_its_advice_works():
+    odd = '{"shelf": [1, 2]}'
+    refused = run("check-hops", save("1.json", odd))
+    assert refused.code == 2
+    assert "--from" not in refused.err and "save it as a .md file that starts with a heading" in refused.err
+    assert run("check-hops", save("1.md", f"# Notes\n\n{odd}\n")).code == 0

@@ -12,7 +12,7 @@ from handover_tui.compare.findings import Finding
 from handover_tui.judge import judge_for
 from handover_tui.judge.offline import OfflineJudge
 from handover_tui.record.draft import with_ids
-from handover_tui.system.errors import HandoverError
+from handover_tui.system.errors import HandoverError, without_from_option
 from handover_tui.system.files import STDIN
 from handover_tui.system.folders import project_root
 from handover_tui.text.diff import word_diff
@@ -53,8 +53,7 @@ def command(
         try:
             draft = with_ids(load_input(handoff, store=store, config=config, judge=offline).draft)
         except HandoverError as error:  # Here --from is the log's, and would cure nothing.
-            cure = "save it as a .md file that starts with a heading"
-            error.args = (str(error).replace("add --from text", cure),)
+            error.args = (without_from_option(error),)
             raise
         auditor = Auditor(load_input(log, format_name, pick, config=config, judge=judge), judge, root)
         run = partial(auditor.audit, draft)
